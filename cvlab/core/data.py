@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from cvlab.core.matching import is_pandas, match_rows, named_column
-from cvlab.core.renumbering import check_numbering
 from cvlab.core.results import source_of
 from cvlab.core.rows import (
     Positions,
@@ -66,7 +65,6 @@ class Data:
             raise ValueError(f"X{part} has no rows.")
         self._indexes = [X.index] if is_pandas(X) else []
         self._y_form = (y.name, y.index) if isinstance(y, pd.Series) else None
-        self._given = {f"X{part}": X}
         self._read({"y": y} | known, inner=False)
 
     def knowing(self, *, inner: bool = False, **known: Any) -> Data:
@@ -106,7 +104,6 @@ class Data:
         """Return a copy of the rows at these positions."""
         data = self._copy()
         data.X, data.n_rows = take_rows(self.X, rows), len(rows)
-        data._given = {}
         data._indexes = [index.take(rows) for index in self._indexes]
         for name in COLUMNS:
             if (values := getattr(self, name)) is not None:
@@ -117,8 +114,6 @@ class Data:
         """Return anything that has an entry for each row, in the order of the rows."""
         if isinstance(values, str):
             return named_column(values, self.X, name)
-        self._given = self._given | {name: values}
-        check_numbering(self._given)
         matched = match_rows(values, name, self.n_rows, self._indexes, inner)
         if is_pandas(matched) and not any(map(matched.index.equals, self._indexes)):
             self._indexes = [*self._indexes, matched.index]

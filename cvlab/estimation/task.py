@@ -24,7 +24,6 @@ from cvlab.core.rows import Positions
 from cvlab.core.seeds import Seed, as_seed
 from cvlab.core.target import declared_classes
 from cvlab.estimation.delivery import SEARCHES, predicts, predicts_classes, reachable
-from cvlab.estimation.digit_labels import check_digit_labels
 from cvlab.estimation.final_test import check_test_labels
 from cvlab.estimation.fitting import Fitter
 from cvlab.estimation.linear import LinearPath, linear_path
@@ -93,8 +92,6 @@ class Task:
                 f"{type(model).__name__} is no classifier, so nothing says which class "
                 "its decision_function favours. Wrap it in one that does."
             )
-        if self.classes is not None:
-            check_digit_labels(model, self.metrics, self.classes)
         self.needs = frozenset(each.needs for each in self.metrics)
         self.scorers = self._scorers(data)
         self.metric, self.scorer = self.metrics[0], self.scorers[0]
