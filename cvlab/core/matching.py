@@ -98,7 +98,8 @@ def _by_label(
     ):
         raise ValueError(
             f"{name} cannot be matched to X: its index repeats labels with "
-            "different values. Reset both indexes, or pass an array in row order."
+            "different values. Reset the table's index before you sort, split or "
+            "prepare it, or pass an array in the order of the rows of X."
         )
     matched = distinct.iloc[positions]
     if len(values) == len(index):

@@ -13,6 +13,7 @@ import pandas as pd
 
 from cvlab.core.meets import Meets
 from cvlab.core.metric_choice import MetricChoice
+from cvlab.core.rows import as_frame
 from cvlab.reports.answer import SUSPECT, Answer
 from cvlab.reports.checks import run_checks
 from cvlab.reports.code import reproducing_code
@@ -33,6 +34,7 @@ from cvlab.reports.scoring import Scorecard, choose_metrics, score_job
 from cvlab.reports.series import with_group
 from cvlab.reports.setup import set_up
 from cvlab.splitters.spans import Span
+from cvlab.tables.opening import numbered
 from cvlab.tables.prepare import prepare_table
 from cvlab.tables.reading import read_table
 
@@ -154,6 +156,9 @@ def report(
 
 
 def _make(table: Any, request: Request, announce: Callable[[str], object]) -> Report:
+    if isinstance(table, pd.DataFrame | pd.Series):  # Its labels must play no part.
+        named = [name for names in request.columns.values() for name in as_list(names)]
+        table = numbered(as_frame(table), [request.target, *named])
     data = prepare_table(table, request.target, keep_text=True, **request.columns)
     if len(data.y) < FEWEST_ROWS:
         raise ValueError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cvlab.core.meets import LATER_TIMES, NEW_GROUPS, NEW_REGION
@@ -34,7 +35,8 @@ def mend(
             data = prepare_table(table, request.target, keep_text=True, **columns)
             changes.append(f"without {', '.join(map(repr, checks.suspects))}")
         if checks.groups is not None and not (is_bound or job.knows_groups):
-            data, meets = replace(data, groups=pd.Series(checks.groups)), (NEW_GROUPS,)
+            groups = pd.Series(np.asarray(checks.groups), data.X.index)
+            data, meets = replace(data, groups=groups), (NEW_GROUPS,)
             changes.append("with the related rows kept in one fold")
         setting = request.setting | {"meets": meets}
         if checks.horizon:

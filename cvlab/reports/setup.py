@@ -61,13 +61,8 @@ def set_up(
     """
     named, given = situations(meets), _own_columns(table, data)
     y = data.y
-    (target,) = (c for c in given if data.roles[str(c)].startswith("target"))
-    if (
-        data.classes
-        and given[target].dtype.kind in "biuf"
-        and not any(given[target] % 1)
-    ):
-        y = pd.Series(given[target].tolist(), name=y.name)  # As a user's model expects.
+    if isinstance(y.dtype, pd.CategoricalDtype):
+        y = y.cat.remove_unused_categories()
     rows = Data(
         data.X, y, groups=data.groups, times=data.times, coordinates=data.coordinates
     )
@@ -82,7 +77,7 @@ def _own_columns(table: Any, data: PreparedTable) -> pd.DataFrame:
     frame.attrs = {}
     levels = [n for n in frame.index.names if str(n) in data.roles and n not in frame]
     frame = frame.reset_index(levels) if levels else frame
-    return frame.take(data.rows).reset_index(drop=True)
+    return frame.take(data.rows).set_axis(data.X.index)
 
 
 def _with_default_model(job: Job, rows: Data, horizon: Span | None) -> Job:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable
+import sys
+from collections.abc import Collection, Hashable, Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -43,12 +44,24 @@ def opened(
     return table, columns
 
 
+def numbered(frame: pd.DataFrame, names: Collection[Hashable]) -> pd.DataFrame:
+    """Return a frame indexed from 0, in which the named index levels are columns."""
+    levels = [n for n in frame.index.names if n in names and n not in frame]
+    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+
+
+def _is_polars(table: Any) -> bool:
+    return isinstance(table, getattr(sys.modules.get("polars"), "DataFrame", ()))
+
+
 def _as_table(table: Any, names: list[Hashable]) -> pd.DataFrame:
     """Return a frame, indexed from 0, that has each name as one column."""
     frame = as_frame(table).copy(deep=False)
     frame.attrs = {}
-    levels = [n for n in frame.index.names if n in names and n not in frame]
-    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    for name, dtype in table.schema.items() if _is_polars(table) else ():
+        if isinstance(dtype, sys.modules["polars"].Enum):
+            frame[name] = pd.Categorical(frame[name], list(dtype.categories), True)
+    frame = numbered(frame, names)
     if (twice := frame.columns.map(str).duplicated()).any():
         raise ValueError(
             f"Two columns are named {frame.columns[twice][0]!r}. Rename one of them."

@@ -15,6 +15,7 @@ from pandas.api.types import infer_dtype, is_numeric_dtype
 from cvlab.core.rows import refuse_rows
 from cvlab.core.target import holds_classes
 
+from .classes import Classes
 from .features import Category, Feature, FreeText, learn_feature
 from .frame import Columns
 from .rules import Habits
@@ -37,7 +38,7 @@ class Preparation:
     weights: Hashable | None
     features: list[Feature] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
-    class_labels: list[str] | None = None
+    classes: Classes | None = None
     habits: Habits = field(default_factory=Habits)
     kinds: dict[Hashable, str] = field(default_factory=dict)
     as_written: set[Hashable] = field(default_factory=set)
@@ -98,8 +99,10 @@ class Preparation:
         self.roles[str(name)] = "target, a class" if classes else "target, a number"
         if not classes:
             return
-        columns.keep(name, values)
-        self.class_labels = labels = as_labels(values).dropna().unique().tolist()
+        if infer_dtype(written) == "string" and infer_dtype(values) != "string":
+            values = as_labels(written).groupby(values).transform("first")
+        self.classes = Classes.of(written, columns.keep(name, values))
+        labels = self.classes.labels
         limit = min(max(MANY_CLASSES, values.count() // 2), MAX_CLASSES)
         if len(labels) > limit:
             raise ValueError(
@@ -131,16 +134,16 @@ class Preparation:
         return known
 
     def _target(self, columns: Columns) -> pd.Series:
-        if self.class_labels is None:
+        if self.classes is None:
             return columns.numbers(self.target)
         read = columns.labels if self.kinds else columns.read
-        return as_labels(read(self.target), like=self.class_labels).infer_objects()
+        return self.classes.column(read(self.target))
 
     def learn_habits(self, columns: Columns, known: dict[str, Any]) -> None:
         """Record how the first table was read, so that a second is read alike."""
         self.habits = columns.rules.seen
         labels = {f.name for f in self.features if isinstance(f, Category | FreeText)}
-        labels |= {self.group, self.target if self.class_labels else None}
+        labels |= {self.group, self.target if self.classes else None}
         labels -= set(self.time)
         self.kinds = dict.fromkeys(self.time, "other")  # The parts of a date.
         read = {n: known["groups"] for n in [self.group] if n is not None}

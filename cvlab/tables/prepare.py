@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvlab.core.renumbering import OLD_ORDER, old_order
+from cvlab.core.matching import is_pandas
 from cvlab.core.results import Result, source_of
 from cvlab.core.rows import Positions
 
@@ -24,10 +24,10 @@ KNOWN = "y", "groups", "times", "coordinates", "weights"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PreparedTable(Result):
-    """What `prepare_table` made. All its parts share one index, from 0.
+    """What `prepare_table` made. Its parts keep the table's own index labels.
 
-    To put results back in the table, go by position: row ``i`` of ``X`` is row
-    ``rows[i]`` of the table.
+    So they line up with the table's columns by label, as after ``sort_values``. The
+    labels of a file or a polars frame are its row numbers, from 0.
 
     Attributes
     ----------
@@ -35,7 +35,9 @@ class PreparedTable(Result):
         The features as floats, with NaN for a missing value, and any free text as
         text. It has no columns if the table has no features.
     y : Series
-        The target: floats, or text for classes. None if `apply` found no target.
+        The target. A quantity is floats. Classes stay integers, booleans, text or an
+        ordered categorical, and any others become text. None if `apply` found no
+        target.
     groups : Series or None
         The group column.
     times : Series or None
@@ -193,11 +195,9 @@ def prepare_table(
     >>> prepared = prepare_table(table, "sold", time="day")
     >>> prepared.X
        day  sky
-    0  1.0  0.0
-    1  2.0  NaN
-    2  3.0  1.0
-    >>> prepared.rows
-    array([1, 2, 0])
+    1  1.0  0.0
+    2  2.0  NaN
+    0  3.0  1.0
     """
     drop, categories = as_list(drop), as_list(categories)
     preparation = Preparation(
@@ -231,6 +231,15 @@ def prepare_table(
     return prepared
 
 
+def _labels(table: Any, n_rows: int, rows: Positions) -> pd.Index:
+    """Return the labels of some rows, or their numbers if the labels hide a move."""
+    if is_pandas(table):
+        labels = table.index.take(rows)
+        if not labels.equals(table.index) or (np.diff(rows) > 0).all():
+            return labels
+    return pd.RangeIndex(n_rows).take(rows)
+
+
 def _assemble(
     table: Any,
     preparation: Preparation,
@@ -242,12 +251,12 @@ def _assemble(
     for labels in known.keys() & {"y", "groups"}:
         columns.refuse_gaps(known[labels])
     parts: dict[str, Any] = dict.fromkeys(KNOWN)
-    old = old_order(columns.table, getattr(table, "index", None), rows)
+    index = _labels(table, len(X), rows)
     for name, values in ({"X": X} | known).items():
-        parts[name] = values.take(rows).reset_index(drop=True)
-        if old:
-            parts[name].attrs[OLD_ORDER] = old
+        parts[name] = values.take(rows).set_axis(index)
         parts[name].attrs["source"] = source_of(table)
+    if (y := parts["y"]) is not None and y.dtype in ("Int64", "boolean"):
+        parts["y"] = y if y.hasnans else y.astype(y.dtype.numpy_dtype)
     roles = {
         str(name): preparation.roles.get(str(name), "left out: not in the first table")
         for name in columns.table
@@ -268,7 +277,7 @@ def _assemble(
     return PreparedTable(
         **parts,
         rows=rows,
-        classes=preparation.class_labels is not None,
+        classes=preparation.classes is not None,
         categories={
             str(f.name): list(f.labels)
             for f in features

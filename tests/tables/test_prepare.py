@@ -53,7 +53,7 @@ def test_each_column_gets_its_role(table):
 )
 def test_the_way_a_table_is_held_changes_nothing(table, saved):
     clean, other = prepare(table), prepare(saved(table))
-    pd.testing.assert_frame_equal(other.X, clean.X)
+    pd.testing.assert_frame_equal(other.X.set_axis(clean.X.index), clean.X)
     assert other.y.tolist() == clean.y.tolist()
     assert other.groups.tolist() == clean.groups.tolist()
 
@@ -189,7 +189,7 @@ def test_rows_are_positions_in_the_table_as_given(table):
 def test_several_columns_make_one_date(parts, expected):
     table = pd.DataFrame(parts | {"y": [1.5, 2.5]})
     data = prepare_table(table, "y", time=list(parts))
-    assert data.rows.tolist() == [1, 0] and data.times[1] == pd.Timestamp(expected)
+    assert data.rows.tolist() == [1, 0] and data.times[0] == pd.Timestamp(expected)
     assert list(data.X) == data.date_features != []
     assert data.apply(table).X.to_numpy().tolist() == data.X[::-1].to_numpy().tolist()
 
@@ -236,7 +236,7 @@ def test_a_second_table_gets_the_first_one_s_codes_and_days(table):
         sky=["wet", "hail", "wet"], day=other["day"].astype(str), new=1
     )
     applied = data.apply(other)
-    expected = data.X.iloc[[40, 8, 4]].reset_index(drop=True).assign(sky=[2, np.nan, 2])
+    expected = data.X.iloc[[40, 8, 4]].assign(sky=[2, np.nan, 2])
     pd.testing.assert_frame_equal(applied.X, expected)
     assert applied.y is None and applied.rows.tolist() == [0, 1, 2]
     assert "'hail'" in applied.changes.set_index("column")["reason"]["sky"]
@@ -264,7 +264,7 @@ def test_two_files_share_labels_that_one_of_them_reads_as_numbers(tmp_path):
     data = prepare_table(read_table(train, text="zip"), "y")
     applied = data.apply(test)
     assert applied.X.to_dict("list") == {"grade": [1, 0], "zip": [2, 0]}
-    assert applied.y.tolist() == ["1", "0"] and set(data.y) == {"0", "1"}
+    assert applied.y.tolist() == [1, 0] and data.y.dtype == applied.y.dtype == int
 
 
 def test_a_missing_target_changes_nothing_that_is_learned(table):
