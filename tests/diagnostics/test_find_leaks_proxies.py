@@ -114,3 +114,34 @@ def test_other_free_text_raises_no_alarm_and_is_listed(rows):
     leaks = find_leaks(X.assign(my_note=notes)[:rows], left[:rows])
     assert leaks.table.empty
     assert "'my_note'" in leaks.not_checked["text with many values"]
+
+
+def test_a_factor_whose_levels_overlap_is_listed_but_raises_no_alarm():
+    dose = np.arange(N) % 3
+    leaks = find_leaks(X.assign(dose=dose), 2 * dose + 0.4 * y)
+    assert leaks.table.empty and "'dose'" in leaks.not_checked["strong factors"]
+
+
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_bands_of_the_target_are_no_factor(count):
+    band = pd.qcut(y, count, labels=False)
+    band[:8] = band[8:16].to_numpy()
+    assert proxies(X.assign(band=band), y) == ["band"]
+
+
+def test_a_treatment_of_whole_groups_is_a_factor():
+    rat = np.arange(N) % 20
+    weight = 30 * (rat % 2) + y
+    features = X.assign(diet=rat % 2)
+    assert find_leaks(features, weight, groups=rat).table.empty
+
+
+@pytest.mark.parametrize("how", ["mean", "sum"])
+@pytest.mark.parametrize("target", [y + 5, pd.Series(left)])
+def test_a_groups_own_mean_or_total_of_the_target_is_found(how, target):
+    shop = np.random.RandomState(888).randint(40, size=N)
+    by_shop = target.groupby(shop)
+    features = X.assign(
+        own=by_shop.transform(how).round(3), n=by_shop.transform("size")
+    )
+    assert list(find_leaks(features, target, groups=shop).table.column) == ["own"]

@@ -174,7 +174,7 @@ def _check_like_rows(
     table, links = cells.table, find_interpolated_rows(cells, n_rows, notes)
     # The cells of a large table break groups into pairs, which would pass for copies.
     if len(table) > WHOLE_TABLE and not links.size and notes.can_check(HIDDEN_GROUPS):
-        labels = find_keyed_groups(table, notes, random)
+        labels = find_keyed_groups(cells, notes, random)
         if labels is not None:
             cells = Cells(replace(table, groups=joined(labels, table.groups)), random)
             edited = find_edited_copies(cells, n_rows, notes)

@@ -17,6 +17,7 @@ KINDS = COPIES, IDENTIFIER, PROXY, HIDDEN_GROUPS
 EDITED, INTERPOLATED = "edited copies", "interpolated copies"
 TEST_COPIES = "copies in test"
 SUMS, VARIED_TEXT = "sums of columns", "text with many values"
+FACTORS = "strong factors"
 
 
 def percent(share: float) -> str:

@@ -53,22 +53,22 @@ def _are_many(labels: Positions) -> bool:
     return bool(several >= LEAST_GROUPS and collision(labels) < 1 / LEAST_GROUPS)
 
 
-def best_guesses(cells: Cells, residuals: Floats) -> list[Guess]:
+def best_guesses(cells: Cells) -> list[Guess]:
     """Return the guesses that deserve a test, the likeliest first."""
-    keyed = best_keys(cells.table, residuals)
+    keyed = best_keys(cells.table, cells.residuals)
     # With fewer columns, any curve or grid forms chains.
-    may_chain = len(cells.table.columns) >= 3 and _may_chain(cells, residuals)
+    may_chain = len(cells.table.columns) >= 3 and _may_chain(cells)
     views = cells.views() if may_chain else []
     chained = [
         guess
         for view in views
-        for guess in best_chains(view, cells.table, residuals, MEASURES)
+        for guess in best_chains(view, cells.table, cells.residuals, MEASURES)
     ]
     # Columns are easier to check than chains, so they win a close contest.
     return sorted(keyed + chained, key=lambda g: -g.gain * (1.3 if g.keys else 1))
 
 
-def _may_chain(cells: Cells, residuals: Floats) -> bool:
+def _may_chain(cells: Cells) -> bool:
     """Whether to search for chains, which is slow in a large table.
 
     There, a sample must first show that residuals follow their nearest rows'.
@@ -77,7 +77,7 @@ def _may_chain(cells: Cells, residuals: Floats) -> bool:
         return True
     products, squares = np.zeros((len(MEASURES), 2)), 0.0
     for cell in cells.sample:
-        own = residuals[cells.table.rows.searchsorted(cell.table.rows)]
+        own = cells.residuals[cells.table.rows.searchsorted(cell.table.rows)]
         near = np.array([cell.nearest(measure).rows[:, :2] for measure in MEASURES])
         products += np.einsum("ro,mrno->mn", own, own[near])
         squares += np.square(own).sum()

@@ -16,7 +16,7 @@ from cvlab.diagnostics.leaks.guesses import (
     best_keys,
 )
 from cvlab.diagnostics.leaks.labels import NO_LINKS, joined, links_of, mates
-from cvlab.diagnostics.leaks.models import forest_errors, smooth_residuals
+from cvlab.diagnostics.leaks.models import forest_errors
 from cvlab.diagnostics.leaks.neighbours import WHOLE_TABLE, Cells, closeness
 from cvlab.diagnostics.leaks.table import Floats, Table
 
@@ -32,13 +32,12 @@ def find_hidden_groups(
     if len(table) < 2 * LEAST_GROUPS:
         notes.skip(f"It takes {2 * LEAST_GROUPS} distinct rows.", HIDDEN_GROUPS)
         return NO_LINKS
-    residuals = smooth_residuals(table)
-    for guess in best_guesses(cells, residuals):
+    for guess in best_guesses(cells):
         if not (gap := _confirmed_gap(guess, random)):
             continue
         found = [guess]
         if guess.measure and len(guess.table) < len(table):
-            found = best_chains([cells.whole], table, residuals, [guess.measure])
+            found = best_chains([cells.whole], table, cells.residuals, [guess.measure])
         if found:
             _note(found[0], gap, notes)
             return table.rows[links_of(found[0].labels)]
@@ -46,10 +45,10 @@ def find_hidden_groups(
 
 
 def find_keyed_groups(
-    table: Table, notes: Notes, random: np.random.RandomState
+    cells: Cells, notes: Notes, random: np.random.RandomState
 ) -> Positions | None:
     """Label the groups that some columns mark out, if they are more than pairs."""
-    for guess in best_keys(table, smooth_residuals(table)):
+    for guess in best_keys(cells.table, cells.residuals):
         size = np.median(np.bincount(guess.labels)[guess.labels])
         if size > 2 and (gap := _confirmed_gap(guess, random)):
             _note(guess, gap, notes)

@@ -53,9 +53,10 @@ def smooth_residuals(table: Table) -> Floats:
     It adds up a line for each number and a mean for each of a few categories.
     """
     residuals = table.outputs.copy()
-    numbers = [c.standard.clip(-3, 3) for c in table.columns if c.kind != TEXT]
+    numbers = [c.standard for c in table.columns if c.kind != TEXT]
     if numbers:
         X = np.array(numbers).T
+        X.clip(-3, 3, out=X)
         X -= X.mean(axis=0)
         gram = X.T @ X + (0.02 * len(X) + X.shape[1]) * np.eye(X.shape[1])
         residuals -= X @ np.linalg.solve(gram, X.T @ residuals)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from cvlab.core.rows import Positions
+from cvlab.diagnostics.leaks.models import smooth_residuals
 from cvlab.diagnostics.leaks.table import TEXT, Column, Floats, Table
 
 NEIGHBOURS, LEAST_ROWS = 10, 20
@@ -66,11 +66,14 @@ def closeness(columns: list[Column]) -> Iterator[NDArray[Any]]:
     numbers = [column.standard for column in columns if column.kind != TEXT]
     points = np.column_stack(numbers or [np.zeros(n_rows)])
     texts = [np.fmax(c.values, -1).astype(np.int32) for c in columns if c.kind == TEXT]
+    # One product gives the squared distances, and its rounding stays under the floor.
+    lengths, ones = np.square(points).sum(axis=1), np.ones(n_rows)
+    left, right = np.c_[-2 * points, lengths, ones], np.c_[points, ones, lengths].T
     for rows in _chunks(n_rows):
-        squares = cdist(points[rows], points, "sqeuclidean").astype(np.float32)
+        squares = (left[rows] @ right).astype(np.float32)
         for codes in texts:
             squares += codes[rows, None] != codes
-        yield -np.log(squares + 1e-12) / 2
+        yield np.log(np.maximum(squares, 1e-12, out=squares), out=squares) / -2
 
 
 MEASURES = closeness, coincidence  # The quicker comes first.
@@ -132,6 +135,11 @@ class Cells:
         self._is_small = len(table) <= WHOLE_TABLE
 
     @cached_property
+    def residuals(self) -> Floats:
+        """What a stiff model leaves of the target."""
+        return smooth_residuals(self.table)
+
+    @cached_property
     def whole(self) -> Cell:
         """All the rows. In a large table, some neighbours are missed."""
         return Cell(self._compared, None if self._is_small else self._search)
@@ -143,10 +151,11 @@ class Cells:
             return [self.whole]
         cells, left = [], np.ones(len(self.table), dtype=bool)
         while len(left) - left.sum() < 2 * WHOLE_TABLE and left.sum() > CELL_ROWS / 2:
-            rows = next(self._cut(np.flatnonzero(left)))
-            left[rows] = False
-            cells.append(Cell(self._compared.part(rows)))
-        return cells
+            cells.append(next(self._cut(np.flatnonzero(left))))
+            left[cells[-1]] = False
+        drawn = np.flatnonzero(~left)
+        table = self._compared.part(drawn)
+        return [Cell(table.part(drawn.searchsorted(rows))) for rows in cells]
 
     @cached_property
     def samples(self) -> list[list[Cell]]:
@@ -209,5 +218,5 @@ class Cells:
                 break
         if self._random.rand() > _share(low):
             low = ~low
-        yield from self._cut(rows[low], size)
-        yield from self._cut(rows[~low], size)
+        yield from self._cut(rows.compress(low), size)
+        yield from self._cut(rows.compress(~low), size)

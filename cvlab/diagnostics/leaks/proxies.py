@@ -12,9 +12,10 @@ import pandas as pd
 
 from cvlab.core.seeds import as_seed
 from cvlab.core.target import holds_classes
-from cvlab.diagnostics.leaks.findings import PROXY, VARIED_TEXT, Notes
+from cvlab.diagnostics.leaks.factors import is_factor
+from cvlab.diagnostics.leaks.findings import FACTORS, PROXY, VARIED_TEXT, Notes
 from cvlab.diagnostics.leaks.models import MOST_LEVELS, bin_residuals, forest_errors
-from cvlab.diagnostics.leaks.sums import find_sum
+from cvlab.diagnostics.leaks.sums import find_group_means, find_sum
 from cvlab.diagnostics.leaks.table import TEXT, Column, Floats, Table
 from cvlab.diagnostics.leaks.words import word_residuals
 
@@ -43,7 +44,7 @@ def find_proxies(
     ``labels`` are columns of text that ``frame`` has and ``table`` lacks, since they
     seem to name the rows. Their words are tried too.
     """
-    table = table.sample(SAMPLE, random)
+    means, table = find_group_means(table), table.sample(SAMPLE, random)
     found, seed = _by_missing_cells(table), as_seed(random)
     varied = [
         column.name
@@ -55,7 +56,8 @@ def find_proxies(
         # A few whole numbers may be a quantity or the codes of classes.
         as_classes = replace(table, target=replace(table.target, kind=TEXT))
         found |= _by_values(as_classes, texts, notes, seed)
-    found |= _by_values(table, texts, notes, seed) or find_sum(table, notes)
+    strong = _without_factors(_by_values(table, texts, notes, seed), table, notes)
+    found |= (strong or find_sum(table, notes)) | means
     for name, (share, evidence) in found.items():
         question = f"Is column {name!r} known before the target is?"
         notes.add(PROXY, name, f"{question} {evidence}", REMEDY, harm=share)
@@ -67,6 +69,23 @@ def find_proxies(
             VARIED_TEXT,
         )
     return list(found)
+
+
+def _without_factors(found: Found, table: Table, notes: Notes) -> Found:
+    """Set aside the suspects that look like a treatment or a kind, and say so."""
+    factors = [
+        column.name
+        for column in table.columns
+        if column.name in found and is_factor(column, 1 - found[column.name][0], table)
+    ]
+    words = [
+        f"Column {name!r} alone explains {found[name][0]:.0%} of the variation in the "
+        "target, as a treatment or a kind may. It does not look cut from the target."
+        for name in factors
+    ]
+    if factors:
+        notes.skip(f"{' '.join(words)} Make sure that it is known in time.", FACTORS)
+    return {name: found[name] for name in found if name not in factors}
 
 
 def _bin_count(table: Table) -> int:

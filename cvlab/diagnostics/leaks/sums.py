@@ -1,4 +1,4 @@
-"""Find a target that is a weighted sum of a few columns, as a total is."""
+"""Find columns that add up to the target, and those that hold a group's mean of it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from cvlab.core.rows import Positions
 from cvlab.diagnostics.leaks.findings import SUMS, Notes
-from cvlab.diagnostics.leaks.table import NUMBER, Floats, Table
+from cvlab.diagnostics.leaks.table import NUMBER, TEXT, Floats, Table
 
 MOST_TERMS, LEAST_ROWS = 4, 12
 # A few totals may have been corrected or mistyped.
 FITTED, REFITS = 0.95, 4
+ROUNDING = 1e-4
 
 
 def find_sum(table: Table, notes: Notes) -> dict[Any, tuple[float, str]]:
@@ -50,6 +51,37 @@ def find_sum(table: Table, notes: Notes) -> dict[Any, tuple[float, str]]:
         "nearly all of the rows that have them."
     )
     return dict.fromkeys(names, (1.0, evidence))
+
+
+def find_group_means(table: Table) -> dict[Any, tuple[float, str]]:
+    """Map each column that is its group's mean or total of the target, likewise."""
+    sizes = np.bincount(table.groups)
+    if not LEAST_ROWS <= len(sizes) <= len(table) / 2:
+        return {}
+    y = table.outputs[:, 0] if table.target.kind == TEXT else table.target.standard
+    totals = np.bincount(table.groups, y)
+    # The sizes allow for the centring of y.
+    forms = (totals / sizes)[:, None], np.c_[totals, sizes]
+    first, found = np.unique(table.groups, return_index=True)[1], {}
+    for column in table.columns:
+        own = column.standard[first]
+        is_fixed = np.array_equal(own[table.groups], column.standard)
+        # Two or three values may fit by chance, and the sizes alone are no leak.
+        if column.kind != NUMBER or column.n_values < MOST_TERMS or not is_fixed:
+            continue
+        if min(_left(X, own) for X in forms) < ROUNDING * _left(sizes[:, None], own):
+            found[column.name] = (
+                1.0,
+                "It follows each group's mean or total of the target exactly, so it "
+                "counts the row's own.",
+            )
+    return found
+
+
+def _left(X: Floats, y: Floats) -> float:
+    """Return the variance that least squares leaves, or a trace if it leaves none."""
+    X = np.c_[X, np.ones(len(y))]
+    return float((y - X @ np.linalg.lstsq(X, y)[0]).var() + 1e-20)
 
 
 def _usual_rows(X: Floats, y: Floats) -> Positions:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from cvlab.diagnostics.duplicates import identical_rows
 Floats = NDArray[np.float64]
 NUMBER, DATE, TEXT = "number", "date", "text"
 MOST_OUTPUTS = 10
+SIDES: tuple[Any, Any] = "left", "right"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +34,12 @@ class Column:
     def part(self, rows: Positions) -> Column:
         """Return some rows, still ranked and scaled as in the whole column."""
         part = self.take(rows)
-        if "span" in vars(self) or len(rows) > len(self.values) / 20:
+        if "span" in vars(self):
             span = self.span.take(rows, axis=1)
         else:  # Placing a few values is far quicker than ranking them all.
-            place = partial(self.in_order.searchsorted, part.values)
-            span = np.array([place("left"), place("right")]) / len(self.values)
+            values, back = np.unique(part.values, return_inverse=True)
+            ends = [self.in_order.searchsorted(values, side) for side in SIDES]
+            span = np.array(ends)[:, back] / len(self.values)
         vars(part).update(span=span, standard=self.standard[rows])
         return part
 
@@ -60,7 +62,8 @@ class Column:
     @cached_property
     def is_whole(self) -> bool:
         """Whether every value is a whole number."""
-        return not (np.floor(self.values) < self.values).any()
+        glance = self.values[:100]  # This settles most columns of fractions.
+        return not any((np.floor(v) < v).any() for v in (glance, self.values))
 
     @cached_property
     def span(self) -> Floats:
@@ -83,9 +86,11 @@ class Column:
         if not len(known) or known[0] == known[-1]:
             return np.zeros(len(self.values))
         size = max(-known[0], known[-1])  # The squares of huge values would overflow.
-        known = known / size
-        standard = (self.values / size - known.mean()) / known.std()
-        standard[np.isnan(standard)] = 0
+        standard, gaps = self.values / size, np.isnan(self.values)
+        standard[gaps] = 0
+        standard -= standard.sum() / len(known)
+        standard[gaps] = 0
+        standard /= np.sqrt(standard @ standard / len(known))
         return standard
 
     def bins(self, count: int) -> Positions:
