@@ -1,5 +1,8 @@
 """Settings shared by the tests and the docstring examples."""
 
+from contextlib import contextmanager
+
+import joblib
 import matplotlib
 import pytest
 from matplotlib import pyplot as plt
@@ -11,3 +14,30 @@ matplotlib.use("Agg")
 def _close_figures():
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def on_dask():
+    """Send joblib's work to a local cluster for a ``with`` block; give its client."""
+
+    @contextmanager
+    def cluster():
+        from distributed import Client, LocalCluster
+
+        with (
+            LocalCluster(
+                n_workers=1,
+                threads_per_worker=2,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={
+                    "dashboard": False,
+                    "dashboard_address": "127.0.0.1:0",
+                },
+            ) as local,
+            Client(local) as client,
+            joblib.parallel_config("dask"),
+        ):
+            yield client
+
+    return cluster

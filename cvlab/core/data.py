@@ -11,7 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from cvlab.core.matching import is_pandas, match_rows, named_column
+from cvlab.core.matching import (
+    is_pandas,
+    match_rows,
+    named_column,
+    refuse_several_columns,
+)
 from cvlab.core.results import source_of
 from cvlab.core.rows import (
     Positions,
@@ -114,6 +119,8 @@ class Data:
         """Return anything that has an entry for each row, in the order of the rows."""
         if isinstance(values, str):
             return named_column(values, self.X, name)
+        if isinstance(values, list | tuple) and len(values) != self.n_rows:
+            refuse_several_columns(values, self.X, name)
         matched = match_rows(values, name, self.n_rows, self._indexes, inner)
         if is_pandas(matched) and not any(map(matched.index.equals, self._indexes)):
             self._indexes = [*self._indexes, matched.index]

@@ -14,7 +14,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvlab.core.rows import Positions, check_length, count_rows, refuse_rows
+from cvlab.core.rows import Positions, Split, check_length, count_rows, refuse_rows
+
+FEWEST_LABELS = 20  # Fewer positions might follow the index by chance.
 
 
 def is_pandas(values: Any) -> bool:
@@ -34,6 +36,38 @@ def named_column(column: str, X: Any, name: str) -> Any:
     raise ValueError(
         f"{name} names {column!r}, which is no column or index level of X. {known}"
     )
+
+
+def refuse_several_columns(values: Sequence[Any], X: Any, name: str) -> None:
+    """Refuse a list of names of columns, where one column is wanted."""
+    known = {*getattr(X, "columns", ()), *(X.index.names if is_pandas(X) else ())}
+    if values and all(isinstance(each, str) and each in known for each in values):
+        raise ValueError(
+            f"{name} lists the columns {list(values)}, but takes one name or one value "
+            "for each row. For a label for each combination of them, pass "
+            f"X.groupby({list(values)}).ngroup()."
+        )
+
+
+def refuse_labels_as_positions(split: Split, index: pd.Index, number: int) -> None:
+    """Refuse a split whose numbers follow the index of a frame that was reordered.
+
+    Labels picked from a frame come in its order. Positions are sorted or shuffled.
+    """
+    train, validation = split
+    if index.dtype.kind not in "iu" or len(train) + len(validation) < FEWEST_LABELS:
+        return
+    if index.is_monotonic_increasing or not index.is_unique or all(map(_rises, split)):
+        return
+    found = [index.get_indexer(side) for side in split]
+    # ShuffleSplit lists just these, if its seed also shuffled the frame.
+    is_drawn = _rises(np.concatenate(found[::-1]))
+    if not is_drawn and all(rows[0] >= 0 and _rises(rows) for rows in found):
+        raise ValueError(
+            f"Split {number} lists index labels of X, in the order of its rows, but "
+            "splits hold positions. Pass X.index.get_indexer(labels). If they are "
+            "positions, sort them."
+        )
 
 
 def match_rows(

@@ -98,13 +98,30 @@ class Metric:
         """Whether the order of made-up predictions matters, but no shift or scale."""
         y = np.arange(1.0, 41)
         guesses = y + 9 * np.sin(y) ** 2
+        trials = guesses, 3 * guesses + 50, np.roll(guesses, 17)
+        plain, moved, mixed = self._probe([(y, each) for each in trials])
+        return bool(np.isclose(plain, moved) and not np.isclose(plain, mixed))
+
+    def grows_with_rows(self, y: Array, classes: Array | None) -> bool:
+        """Whether each doubling of such rows multiplies it, as for a sum or a norm."""
+        some = y[:: len(y) // 200 + 1] if classes is None else np.resize(classes, 200)
+        y, guesses = np.repeat(some, 3), np.tile(some, 3)
+        if classes is not None and self.needs != PREDICTIONS:
+            shares = np.random.default_rng(0).dirichlet(np.ones(len(classes)), len(y))
+            is_flat = len(classes) == 2 and self.needs != PROBABILITIES
+            guesses = 2 * shares[:, 1] - 1 if is_flat else shares
+        copies = [(y.repeat(n), guesses.repeat(n, axis=0)) for n in (1, 2, 4)]
+        with np.errstate(all="ignore"):
+            first, second = np.diff(np.log(abs(self._probe(copies, classes))))
+        return bool(abs(first) > 0.1 and abs(second / first - 1) < 0.1)
+
+    def _probe(self, trials: list[tuple[Array, Array]], classes: Any = None) -> Array:
+        """Score made-up responses, or give NaN if the function will not have them."""
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            plain, moved, mixed = (
-                self(y.copy(), each.copy())
-                for each in (guesses, 3 * guesses + 50, np.roll(guesses, 17))
+            return np.array(
+                [self(y.copy(), r.copy(), None, classes) for y, r in trials]
             )
-            return bool(np.isclose(plain, moved) and not np.isclose(plain, mixed))
-        return False
+        return np.full(len(trials), np.nan)
 
     @property
     def takes_weights(self) -> bool:

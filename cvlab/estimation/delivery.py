@@ -16,6 +16,7 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
@@ -47,7 +48,7 @@ def is_router(estimator: Any) -> bool:
     if is_opened(estimator):
         return True
     holds_others = any(
-        hasattr(p.estimator, "fit") for p in list(parts_of(estimator))[1:]
+        _is_fitted_anew(p.estimator) for p in list(parts_of(estimator))[1:]
     )
     return holds_others and isinstance(_routing(estimator), MetadataRouter)
 
@@ -55,7 +56,11 @@ def is_router(estimator: Any) -> bool:
 def reachable(model: Any, path: str = "", final: bool = True) -> Iterator[Part]:
     """Yield the parts of a model that a fit parameter can reach."""
     parts = parts_of(model, path, final, opens=is_router)
-    return (part for part in parts if hasattr(part.estimator, "fit"))
+    return (part for part in parts if _is_fitted_anew(part.estimator))
+
+
+def _is_fitted_anew(estimator: Any) -> bool:
+    return hasattr(estimator, "fit") and not isinstance(estimator, FrozenEstimator)
 
 
 def predicts(part: Part) -> bool:

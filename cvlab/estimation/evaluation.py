@@ -72,7 +72,7 @@ def evaluate(
         score has its natural sign, so a loss is positive.
     test : X_test, (X_test, y_test) or (X_test, y_test, weights), optional
         A final test set, for one refit on all the rows. Columns are matched by name.
-        If the weights are a column of ``X``, the test set is weighed by its own.
+        With ``weights``, it needs its own, unless they are a column of ``X``.
     stopping : splitter, optional
         For early stopping. Its last split cuts a stopping set from each fit's
         training rows, which goes through a pipeline's first steps to the ``X_val``
@@ -168,7 +168,7 @@ def compare(
     groups, times : array, Series or column name, optional
         For the model, and for each splitter that uses them and has none of its own.
     model, X, y, weights, params, metric, test, stopping, weigh_fit
-        As in `evaluate`, with one metric.
+        As in `evaluate`, with one metric, which must not grow with the rows.
     random_state, n_jobs
         As in `evaluate`.
 
@@ -201,6 +201,7 @@ def compare(
         stopping=stopping,
         weigh_fit=weigh_fit,
     )
+    shared.scorer.refuse_total()
     jobs, rows = {}, []
     for name, scheme in schemes.items():  # Refuse a bad scheme before fitting any.
         with naming(name):

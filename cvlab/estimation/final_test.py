@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,9 @@ def read_test(data: Data, test: Any, weights: Any = None) -> Data | None:
     """
     if test is None:
         return None
-    is_listed = isinstance(test, list) and len(test) == 2 and np.ndim(test[0]) == 2
+    # A list holds either rows, or a whole table and what goes with it.
+    depth = len(getattr(data.X, "shape", (0, 0)))
+    is_listed = isinstance(test, list) and bool(test) and np.ndim(test[0]) == depth
     parts = test if isinstance(test, tuple) or is_listed else (test,)
     if not 1 <= len(parts) <= 3:
         raise ValueError(
@@ -28,10 +29,10 @@ def read_test(data: Data, test: Any, weights: Any = None) -> Data | None:
     if own_weights is None and y is not None and weights is not None:
         own_weights = _column_of_weights(data, weights)
         if own_weights is None:
-            warnings.warn(
-                "The test set has no weights, so its rows count alike. To weigh them, "
-                "pass test=(X_test, y_test, weights_test).",
-                stacklevel=3,
+            raise ValueError(
+                "The rows have weights but the test set has none, so the two scores "
+                "would measure different things. Pass test=(X_test, y_test, "
+                "weights_test), with ones if its rows count alike."
             )
     return data.like(X, y, weights=own_weights)
 

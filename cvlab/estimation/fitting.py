@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,13 @@ from cvlab.estimation.delivery import (
     wanted_by,
 )
 from cvlab.estimation.inner import ROWS, InnerSplitter, known_to
-from cvlab.estimation.parts import global_seed, parts_of, set_seeds, unseeded
+from cvlab.estimation.parts import (
+    global_seed,
+    parts_of,
+    refuse_frozen,
+    set_seeds,
+    unseeded,
+)
 from cvlab.estimation.searches import search_shortcut
 from cvlab.estimation.stopping import Stopping, StoppingSet
 from cvlab.splitters.stream import is_splitter
@@ -50,6 +57,7 @@ class Fitter:
         stopping: Any = None,
         keep_models: bool = False,
     ) -> None:
+        refuse_frozen(model)
         data, params, replaced = _with_own_columns(data, params)
         self.model, self.data, self.seed = clone(model), data, seed
         self.pairwise = get_tags(self.model).input_tags.pairwise
@@ -76,42 +84,44 @@ class Fitter:
         Each ``number`` gives the parts that have no seed other random numbers.
         """
         if self.shortcut:
-            fitted, used = self._fit(train, number, self.shortcut.fit)
-            if fitted is not None:
-                return fitted, used
-        return self._fit(train, number, None)
-
-    def _fit(
-        self, train: Positions, number: int, shortcut: Callable[..., Any] | None
-    ) -> tuple[Any, Positions]:
-        model, slots, inner = copy.deepcopy((self.model, self.slots, self.inner))
-        sequence = np.random.SeedSequence([self.seed, number + 1])
-        loose_seed, stop_seed, *seeds = sequence.generate_state(len(slots) + 2).tolist()
-        set_seeds(slots, [seed // 2 for seed in seeds])
+            with self._fresh(train, number) as (model, X, y):
+                if (best := self.shortcut.fit(model, X, y)) is not None:
+                    return best, train
         data, stop_set = self.data, None
         if self.stopping:
-            train, stop = self.stopping.cut(train, stop_seed)
+            train, stop = self.stopping.cut(train, self._seeds(number)[1])
             weights = None if data.weights is None else data.weights[stop]
             X_stop = self.features(data.X, stop, train)
             stop_set = StoppingSet(
                 self.stopping.names, X_stop, data.target_for_fit(stop), weights
             )
+        with self._fresh(train, number) as (model, X, y):
+            if self.offered:
+                sent = {key: take_rows(c, train) for key, c in self.columns.items()}
+                deliver(model, X, y, sent | copy.deepcopy(self.constants), stop_set)
+            else:
+                model.fit(X, y)
+        return model, train
+
+    def _seeds(self, number: int) -> list[int]:
+        """Return seeds for the global generator, the stopping set and each slot."""
+        sequence = np.random.SeedSequence([self.seed, number + 1])
+        return sequence.generate_state(len(self.slots) + 2).tolist()
+
+    @contextmanager
+    def _fresh(self, train: Positions, number: int) -> Iterator[tuple[Any, Any, Any]]:
+        """Yield a seeded copy of the model, whose splitters know these rows; X; y."""
+        model, slots, inner = copy.deepcopy((self.model, self.slots, self.inner))
+        loose_seed, _, *seeds = self._seeds(number)
+        set_seeds(slots, [seed // 2 for seed in seeds])
         splitters = [getattr(owner, name) for owner, name in inner]
         for (owner, name), cv, known in zip(inner, splitters, self.known, strict=True):
             setattr(owner, name, InnerSplitter(cv, known, train))
-        X, y = self.features(data.X, train, train), data.target_for_fit(train)
+        X = self.features(self.data.X, train, train)
         with global_seed(loose_seed):
-            if shortcut:
-                model = shortcut(model, X, y)
-            elif self.offered:
-                sent = {key: take_rows(c, train) for key, c in self.columns.items()}
-                sent |= copy.deepcopy(self.constants)
-                deliver(model, X, y, sent, stop_set)
-            else:
-                model.fit(X, y)
+            yield model, X, self.data.target_for_fit(train)
         for (owner, name), cv in zip(inner, splitters, strict=True):
             setattr(owner, name, cv)
-        return model, train
 
     def features(self, X: Any, rows: Positions | None, train: Positions) -> Any:
         """Copy these rows, or all; of a precomputed kernel, the training columns.

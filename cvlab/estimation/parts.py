@@ -9,7 +9,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
@@ -49,7 +48,9 @@ def parts_of(
             path += f"{model[0]}__"
         for value in model:
             yield from parts_of(value, path, final, opens)
-    elif _is_estimator(model) and not isinstance(model, FrozenEstimator):
+    elif isinstance(model, FrozenEstimator):
+        yield Part(model, {}, path, final)  # What it holds is the caller's own.
+    elif _is_estimator(model):
         settings = model.get_params(deep=False)
         yield Part(model, settings, path, final)
         if isinstance(model, Pipeline):
@@ -61,6 +62,21 @@ def parts_of(
 
 def _is_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def refuse_frozen(model: Any) -> None:
+    """Refuse a model whose predictions come from a part that is never refitted."""
+    for estimator, _, _, final in parts_of(model):
+        if (
+            final
+            and isinstance(estimator, FrozenEstimator)
+            and hasattr(estimator, "predict")
+        ):
+            raise ValueError(
+                "A FrozenEstimator is not refitted, so it may have seen the held-out "
+                "rows, and its misses would be too small. Pass the model itself. If it "
+                "was trained on other rows, make its predictions a column of X."
+            )
 
 
 def unseeded(model: Any, y: Array) -> list[tuple[Any, str]]:
@@ -91,13 +107,8 @@ def _spell_out_folds(encoder: TargetEncoder, y: Array) -> None:
 def set_seeds(slots: list[tuple[Any, str]], seeds: list[int]) -> None:
     """Seed the settings that `unseeded` found."""
     for (estimator, name), seed in zip(slots, seeds, strict=True):
-        value = (
-            seed if name == "random_state" else seeded(getattr(estimator, name), seed)
-        )
-        if type(estimator).set_params is BaseEstimator.set_params:
-            setattr(estimator, name, value)  # The same, at a fraction of the cost.
-        else:
-            estimator.set_params(**{name: value})
+        value = getattr(estimator, name)
+        estimator.set_params(**{name: seed if value is None else seeded(value, seed)})
 
 
 def global_state() -> dict[str, Any]:

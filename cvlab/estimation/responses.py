@@ -24,8 +24,8 @@ def respond(
     features: Callable[[], Any],
     needs: Collection[str],
     classes: Any,
+    use_margins: bool,
     for_users: bool = False,
-    use_margins: bool = True,
 ) -> Responses:
     """Return each response needed; ``for_users``, also what `as_pandas` shows.
 
@@ -41,8 +41,10 @@ def respond(
     if PREDICTIONS in needs:
         X = features()
         found[PREDICTIONS] = np.asarray(fitted.predict(X)).reshape(count_rows(X))
-    by_margins = SCORES in needs and hasattr(fitted, "decision_function")
-    by_margins &= use_margins or not hasattr(fitted, "predict_proba")
+    # A search may pick a model that has only margins, where another has none.
+    by_margins = SCORES in needs and (
+        use_margins or not hasattr(fitted, "predict_proba")
+    )
     if MARGINS in needs or by_margins:
         found[MARGINS] = _margins(fitted, features(), classes)
     if PROBABILITIES in needs or (SCORES in needs and not by_margins):

@@ -330,8 +330,6 @@ class Evaluation(Result):
         words = list(map(_caveat, scores, metrics))
         if self._test_scorers:
             shown["test"] = np.atleast_1d(self.test_score)
-            if self._data.weights is not None and self._test_scorers[0].weights is None:
-                words.append("The test set has no weights, so its rows count alike.")
         table = pd.DataFrame(shown, index=[metric.label for metric in metrics])
         return table, "\n".join(filter(None, words))
 

@@ -48,6 +48,18 @@ class Scorer:
         with np.errstate(invalid="ignore"):
             return self.metric.finish(total / weight)
 
+    def refuse_total(self) -> None:
+        """Refuse a metric whose scores on unlike numbers of rows cannot be compared."""
+        metric = self.metric
+        if not isinstance(metric, MeanLoss) and metric.grows_with_rows(
+            self.y, self.classes
+        ):
+            raise ValueError(
+                f"{metric.name} grows with the number of rows, or shrinks, so scores "
+                "of unlike numbers of rows cannot be set side by side. Take a mean in "
+                "place of the sum."
+            )
+
     def _score(self, response: Array, rows: Any) -> float:
         weights = None if self.weights is None else self.weights[rows].copy()
         try:  # With copies, since a function may write into its arguments.

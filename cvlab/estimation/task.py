@@ -82,10 +82,11 @@ class Task:
             if several
             else [choose_metric(one, self.classes)]
         )
-        if any(each.needs == SCORES for each in self.metrics):
-            has_margins = hasattr(model, "decision_function")
-            if not has_margins and hasattr(model, "predict_proba"):
-                self.metrics = list(map(without_margins, self.metrics))
+        self.use_margins = all(m.needs != SCORES for m in self.metrics) or _by_margins(
+            model
+        )
+        if not self.use_margins:
+            self.metrics = list(map(without_margins, self.metrics))
         is_detector = self.classes is None and hasattr(model, "decision_function")
         if is_detector and not all(each.pools for each in self.metrics):
             raise ValueError(
@@ -132,18 +133,6 @@ class Task:
         settings = self.params, self.stopping, self.keep_models
         return Fitter(self.model, self.fit_data, self.seed, *settings)
 
-    @cached_property
-    def _use_margins(self) -> bool:
-        """False if a search may pick a model without margins: its fits must agree."""
-        if SCORES not in self.needs:
-            return True
-        parts = list(reachable(self.model))
-        if not any(isinstance(part.estimator, SEARCHES) for part in parts):
-            return True
-        return all(
-            hasattr(p.estimator, "decision_function") for p in filter(predicts, parts)
-        )
-
     def with_groups(self, groups: Any) -> Task:
         """Return the same task with other groups for its splitter, unless None."""
         data, fit_data = self.data.knowing(groups=groups), self.fit_data
@@ -176,7 +165,7 @@ class Task:
     ) -> Responses:
         """Return a fitted model's responses for these rows of ``X``, or for all."""
         features = partial(self.fitter.features, X, rows, train)
-        wanted = self.needs, self.classes, self.keeps, self._use_margins
+        wanted = self.needs, self.classes, self.use_margins, self.keeps
         with global_seed(self.seed % 2**32):
             return respond(fitted, features, *wanted)
 
@@ -209,6 +198,14 @@ class Task:
                     message = f"{type(cv).__name__} ignores {name}, so {IGNORED[name]}."
                     warnings.warn(message, stacklevel=3)
         return SplitStream(cv, self.data, self.seed)
+
+
+def _by_margins(model: Any) -> bool:
+    """Whether scores are margins: all fits must agree, whatever a search picks."""
+    parts = list(reachable(model))
+    picks = any(isinstance(part.estimator, SEARCHES) for part in parts)
+    models = [model, *(part.estimator for part in parts if picks and predicts(part))]
+    return all(hasattr(each, "decision_function") for each in models)
 
 
 def _classes(y: Array) -> Array:

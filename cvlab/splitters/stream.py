@@ -12,6 +12,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from cvlab.core.checks import MAX_SPLITS, refuse_huge_job
 from cvlab.core.data import ROW_ORDER, Data
+from cvlab.core.matching import refuse_labels_as_positions
 from cvlab.core.rows import Positions, Split, check_length
 from cvlab.core.seeds import Seed, seeded
 from cvlab.splitters.base import Splitter
@@ -85,6 +86,7 @@ class SplitStream:
             if not (self.trusted and len(train) and len(validation)):
                 train = self._positions(train, "training", number)
                 validation = self._positions(validation, "validation", number)
+                refuse_labels_as_positions((train, validation), self.data.index, number)
             yield train, validation
         if number < 0:
             raise ValueError(

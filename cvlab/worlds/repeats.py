@@ -14,7 +14,7 @@ from cvlab.core.checks import check_choice, check_count, is_number, refuse_huge_
 from cvlab.core.data import Data
 from cvlab.core.jobs import run_jobs
 from cvlab.core.metric_choice import MetricChoice
-from cvlab.core.metrics import MeanLoss, Metric
+from cvlab.core.metrics import Metric
 from cvlab.core.seeds import Seed, as_seed, seeded
 from cvlab.estimation.evaluation import check_schemes, naming, unpack_scheme
 from cvlab.estimation.held_out import HeldOut, pooled_score, run_splits
@@ -84,6 +84,8 @@ class Plan:
         ]
         if self.names is not None:
             _check_comparable([task.metric for task in tasks])
+        elif not number:
+            tasks[0].scorer.refuse_total()
         estimates: dict[str, list[float]] = {}
         for name, scheme in self.schemes.items():
             with naming(name):
@@ -165,13 +167,6 @@ def _truth(task: Task, sample: Sample) -> tuple[float, float]:
     scorer, responses = task.test_scorers[0], task.refit()
     truth = scorer.score(responses)
     response, needs = responses[task.metric.needs], task.metric.needs
-    if not isinstance(task.metric, MeanLoss) and truth:
-        twice = np.tile(np.arange(len(response)), 2)
-        if np.isclose(scorer.score({needs: response[twice]}, twice) / truth, 2):
-            raise ValueError(
-                f"{task.metric.name} grows with the number of rows, so an estimate "
-                "cannot be set beside the truth. Take a mean in place of the sum."
-            )
     if sample.new_blocks is None or len(labels := np.unique(sample.new_blocks)) < 2:
         return truth, np.nan
     kept = (np.asarray(sample.new_blocks) != label for label in labels)

@@ -61,7 +61,9 @@ class Sample:
         new_rows = data.like(self.X_new, self.y_new)
         task = Task(fitted, data, metric, test=new_rows)
         features = partial(copy.deepcopy, new_rows.X)
-        responses = respond(fitted, features, task.needs, task.classes)
+        responses = respond(
+            fitted, features, task.needs, task.classes, task.use_margins
+        )
         return task.test_scorers[0].score(responses)
 
     def __repr__(self) -> str:

@@ -1,11 +1,9 @@
 """Backtests against a plain loop over origins, series and steps."""
 
-import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
@@ -467,21 +465,11 @@ def test_bad_cells_are_named(shops, column, value, message):
         run(shops)
 
 
-def test_dask_gives_the_same_forecasts(shops):
+def test_dask_gives_the_same_forecasts(shops, on_dask):
     def forecasts():
         return run(shops, ExtraTreesRegressor(2), random_state=888).predictions
 
-    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(
-            n_workers=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs=quiet,
-        ) as cluster,
-        Client(cluster) as client,
-        joblib.parallel_config("dask"),
-    ):
+    with on_dask() as client:
         found = forecasts()
         assert sum(
             client.run(lambda dask_worker: dask_worker.state.executed_count).values()

@@ -497,14 +497,14 @@ def test_stopping_does_not_depend_on_how_classes_are_written(labels):
     assert_allclose(found, expected)
 
 
-def test_weights_from_a_column_weigh_the_test_set_and_others_say_that_they_do_not():
+def test_weights_from_a_column_weigh_the_test_set_and_others_must_be_given():
     table = pd.DataFrame(X, columns=list("abc")).assign(w=WEIGHTS)
     job, test = (Ridge(), table[:80], Y[:80], KFold(2)), (table[80:], Y[80:])
     expected = evaluate(
         *job, weights=WEIGHTS[:80], test=(*test, WEIGHTS[80:])
     ).test_score
     assert evaluate(*job, weights=table["w"][:80], test=test).test_score == expected
-    with pytest.warns(UserWarning, match="test set has no weights"):
+    with pytest.raises(ValueError, match="test set has none"):
         evaluate(*job, weights=table["w"][:80] ** 2, test=test)
 
 

@@ -5,7 +5,6 @@ import os
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
@@ -81,18 +80,8 @@ def test_a_worker_names_the_split_that_failed(regression):
         cvlab.evaluate(KNeighborsRegressor(), *regression, splits, n_jobs=2)
 
 
-def test_a_dask_cluster_gives_identical_results(regression):
-    with (
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster) as client,
-        joblib.parallel_config("dask"),
-    ):
+def test_a_dask_cluster_gives_identical_results(regression, on_dask):
+    with on_dask() as client:
         found = compare_and_study(*regression, None)
         assert processes_used(None) == set(client.run(os.getpid).values())
     assert_array_equal(found, compare_and_study(*regression, 1))

@@ -1,9 +1,7 @@
 """Picking a model, checked against plain scikit-learn and against sums done by hand."""
 
-import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal, assert_series_equal
 from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
@@ -130,7 +128,7 @@ def test_refusals(options, words):
         select(**options)
 
 
-def test_both_studies_are_identical_on_dask():
+def test_both_studies_are_identical_on_dask(on_dask):
     table = cvlab.grouped_world(100).sample(888)
     world = cvlab.table_world(
         table.X, table.y, size=10, groups=table.groups, meets="new groups"
@@ -144,18 +142,8 @@ def test_both_studies_are_identical_on_dask():
         several = cvlab.selection_study(world, models, schemes, **options)
         return one.repeats, several.estimates, several.truth, several.summary
 
-    with (
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster),
-        joblib.parallel_config("dask"),
-    ):
+    with on_dask() as client:
         found = both(2)
-        assert cluster.scheduler.n_tasks > 0
-    for on_dask, here in zip(found, both(1), strict=True):
-        assert_frame_equal(on_dask, here, check_exact=True)
+        assert client.cluster.scheduler.n_tasks > 0
+    for there, here in zip(found, both(1), strict=True):
+        assert_frame_equal(there, here, check_exact=True)
