@@ -291,6 +291,10 @@ RECIPES = {
     "rolling mean": lambda y: y.rolling(28, min_periods=1).mean(),
     "centred sum": lambda y: y.rolling(7, center=True).sum().shift(3),
     "exponential mean": lambda y: y.ewm(span=7).mean(),
+    "rolling median": lambda y: y.rolling(7).median(),
+    "even median": lambda y: y.rolling(10, min_periods=1).median(),
+    "rolling high": lambda y: y.rolling(5).max(),
+    "log": np.log1p,
     "running total": lambda y: y.cumsum(),
 }
 
@@ -318,6 +322,17 @@ def test_the_log_of_the_target_is_refused_and_a_good_predictor_is_not(counts):
     noise = np.random.default_rng(888).uniform(-0.2, 0.2, len(table))
     table = table.assign(price=table["sold"] + noise)
     assert run(table, known=["price", "day"]).summary.loc["model", "mase"] < 0.2
+
+
+@pytest.mark.parametrize("weeks", [True, False])
+def test_takings_are_not_known_but_their_price_is(weeks):
+    table, rng = long_table(counts=True), np.random.default_rng(888)
+    price = rng.uniform(2, 9, 1000)[np.arange(1000) // (7 if weeks else 1)]
+    table = table.assign(sold=table["sold"] + rng.poisson(3, 1000), price=price)
+    table["takings"] = (table["sold"] * price).round(2)
+    assert len(run(table).predictions) == 48
+    with pytest.raises(ValueError, match="'takings' is the target"):
+        run(table.drop(columns=["price"] * weeks), known=["takings"])
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -252,3 +253,30 @@ def test_a_search_inside_sees_the_groups_and_workers_change_nothing():
     )
     pd.testing.assert_frame_equal(one, two)
     assert not hasattr(search, "best_params_")
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.array])
+@pytest.mark.parametrize("n_new", [1, 25])
+def test_a_forecast_is_also_told_by_a_column_of_numbers(form, n_new):
+    table = np.c_[np.r_[X, X_NEW], np.arange(87)]
+    job = Ridge(), form(table[:62]), Y, form(table[62:][:n_new])
+    with pytest.raises(ValueError, match="only higher numbers than X in the column 3"):
+        prediction_intervals(*job, SHUFFLED)
+    last = cvlab.WalkForwardSplit(1, test_size=20, times=table[:62, 3])
+    assert len(prediction_intervals(*job, last)) == n_new
+
+
+def test_the_numbers_of_new_groups_are_no_clock():
+    table = np.c_[np.r_[X, X_NEW], np.arange(87) // 2]
+    job = Ridge(), table[:62], Y, table[62:], GroupKFold(3)
+    assert len(prediction_intervals(*job, groups=table[:62, 3])) == 25
+
+
+def test_copies_are_refused_unless_they_stay_together_or_new_rows_have_them_too():
+    twice = Ridge(), np.r_[X, X], np.r_[Y, Y]
+    with pytest.raises(ValueError, match="have a copy among the training rows"):
+        prediction_intervals(*twice, X_NEW, SHUFFLED)
+    together = {"cv": GroupKFold(3), "groups": np.arange(124) % 62}
+    assert len(prediction_intervals(*twice, X_NEW, **together)) == 25
+    coarse = Ridge(), np.sign(X), Y.round(), np.sign(X_NEW).astype(int)
+    assert len(prediction_intervals(*coarse, SHUFFLED)) == 25

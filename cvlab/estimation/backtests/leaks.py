@@ -2,15 +2,18 @@
 
 A lag, a difference, a rolling sum or mean, a running total and an exponential mean
 each follow exactly, by a straight line, from their own last value and two targets.
+Logs, products and rolling medians, highs and lows each have a test of their own.
 """
 
 from __future__ import annotations
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cvlab.core.metrics import Array
-from cvlab.core.rows import Positions
+from cvlab.core.rows import Positions, as_frame, take_rows
 from cvlab.estimation.backtests.panel import ABSENT, Panel, as_floats
 
 MOST_PLACES, PROBES = 2**12, 64
@@ -18,10 +21,15 @@ LONGEST_WINDOW, LONGEST_LAG, LONGEST_LEAD = 366, 1500, 15
 FEWEST_CHANGES, FEWEST_EACH_WAY = 10, 100
 # The share of a sum of squares that an exact rule may leave, and that rounding does.
 EXACT, ROUNDING = 1e-5, 1e-20
+ROLLED: list[Any] = [np.median, np.max, np.min]
 
 
-def refuse_leaks(panel: Panel, known: list[pd.Series], horizon: int) -> None:
+def refuse_leaks(
+    panel: Panel, table: Any, known: list[pd.Series], horizon: int
+) -> None:
     """Test each column on a sample of places that have enough periods on both sides."""
+    if not known:
+        return
     count = len(panel.y)
     places = np.random.default_rng(0).choice(count, min(count, MOST_PLACES), False)
     series = panel.locate(places)[0]
@@ -31,6 +39,8 @@ def refuse_leaks(panel: Panel, known: list[pd.Series], horizon: int) -> None:
     inside = places - back >= panel.start[series]
     places = places[inside & (places - lags[0] < panel.start[series + 1])]
     rows = panel.rows[[places, places - 1]]
+    sample = as_frame(take_rows(table, np.maximum(rows[0], 0))).select_dtypes("number")
+    unseen = lags[lags < min(horizon, back)]
     for column in known:
         values = pd.to_numeric(column.iloc[rows.ravel()], errors="coerce")
         values = as_floats(values).reshape(rows.shape)
@@ -38,21 +48,87 @@ def refuse_leaks(panel: Panel, known: list[pd.Series], horizon: int) -> None:
         at, (now, before) = places[given], values[:, given]
         if (
             column.name == panel.target
-            or _moves_with(now - before, panel.y[at] - panel.y[at - 1])
+            or _moves_with(panel, at, now, before, unseen)
             or _follows_from(panel, at, now, before, lags, horizon)
+            or _is_rolled(panel, at, now, before, lags, horizon)
         ):
             raise ValueError(
                 f"The known column {column.name!r} is the target, or is computed from "
                 "values of it that are not known for the whole horizon. Drop it, and "
                 "ask for past values with lags= and means=."
             )
+        for name, other in sample.items():
+            if _is_product(now, panel.y[at], as_floats(other)[given]):
+                raise ValueError(
+                    f"The known column {column.name!r} is the target times {name!r}, "
+                    f"so it is not known in advance. Drop it from known. If {name!r} "
+                    "is the one that was computed, drop that from the table."
+                )
 
 
-def _moves_with(changes: Array, target_changes: Array) -> bool:
-    """Whether a column rises and falls just when the target does, as its log would."""
-    signs = np.sign([changes, target_changes])[:, ~np.isnan(target_changes)]
-    fewest = min((signs[0] > 0).sum(), (signs[0] < 0).sum())
-    return bool(fewest >= FEWEST_EACH_WAY and (signs[0] == signs[1]).all())
+def _is_product(column: Array, y: Array, other: Array) -> bool:
+    """Whether a column is the target times another, to within its rounding."""
+    product = y * other
+    # Where a factor is 0, or the target 1, the product says nothing of the target.
+    telling = np.isfinite(product) & (product != 0) & (y != 1)
+    fits = np.isclose(column[telling], product[telling], rtol=1e-3, atol=0)
+    return bool(fits.sum() >= FEWEST_CHANGES and fits.mean() > 0.9)
+
+
+def _moves_with(
+    panel: Panel, at: Positions, now: Array, before: Array, lags: Array
+) -> bool:
+    """Whether a column rises and falls just when the target does, as its log would.
+
+    Or else mostly by the same share, as it would if multiplied by a steady price.
+    """
+    probes = np.flatnonzero(now != before)[:PROBES]
+    behind = at[probes, None] - lags
+    moves = np.sign(panel.carried[behind] - panel.carried[behind - 1])
+    for lag in lags[np.sign(now - before)[probes] @ moves > len(probes) / 2]:
+        y, y_before = panel.y[at - lag], panel.y[at - lag - 1]
+        signs = np.sign([now - before, y - y_before])[:, ~np.isnan(y - y_before)]
+        fewest = min((signs[0] > 0).sum(), (signs[0] < 0).sum())
+        if fewest >= FEWEST_EACH_WAY and (signs[0] == signs[1]).all():
+            return True
+        step = abs(before * (y - y_before)) * (y * y_before != 0)
+        fits = (abs(now * y_before - before * y) < step / 100)[step > 0]
+        if fits.sum() >= PROBES and fits.mean() > 0.5:
+            return True
+    return False
+
+
+def _is_rolled(
+    panel: Panel, at: Positions, now: Array, before: Array, lags: Array, horizon: int
+) -> bool:
+    """Whether a column is the median, highest or lowest of a window of targets.
+
+    Counts on a few places find the windows that may be. A seen one is tried first.
+    """
+    probes = np.flatnonzero(now != before)[:PROBES]
+    if len(probes) < FEWEST_CHANGES:
+        return False
+    first, last = np.triu_indices((lags <= horizon).sum(), 1, len(lags))
+    may_be = np.ones((len(ROLLED), len(first)), dtype=bool)
+    for probe in probes:
+        y = panel.carried[at[probe] - lags]
+        counts = np.cumsum([np.r_[0, y > now[probe]], np.r_[0, y < now[probe]]], axis=1)
+        above, below = counts[:, last + 1] - counts[:, first]
+        size = last + 1 - first
+        is_met = above + below < size
+        may_be &= [
+            2 * np.maximum(above, below) <= size,
+            is_met & (above == 0),
+            is_met & (below == 0),
+        ]
+        if not (left := may_be.any(axis=0)).any():
+            return False
+        first, last, may_be = first[left], last[left], may_be[:, left]
+    for window, kind in np.argwhere(may_be.T)[::-1][:PROBES]:
+        targets = panel.carried[at[:, None] - lags[first[window] : last[window] + 1]]
+        if np.allclose(ROLLED[kind](targets, axis=1), now, rtol=1e-6, atol=0):
+            return bool(lags[first[window]] < horizon)
+    return False
 
 
 def _follows_from(

@@ -129,7 +129,7 @@ def backtest(
     )
     features = job.read(table)
     panel = features.panel
-    refuse_leaks(panel, features.known, horizon)
+    refuse_leaks(panel, table, features.known, horizon)
     if season is None:
         seen = len(panel.times) - horizon - step * (n_origins - 1)
         season = panel.season if seen >= 2 * panel.season else 1

@@ -12,19 +12,18 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit
 
 from cvlab.core.data import Data
 from cvlab.core.metrics import Array
-from cvlab.core.rows import Positions, as_frame
-from cvlab.core.times import date_columns, read_times
+from cvlab.core.rows import Positions
+from cvlab.estimation.conformal.exchange import (
+    USE_THE_LAST_PERIOD,
+    refuse_copies,
+    refuse_hindsight,
+)
 from cvlab.splitters.stream import SplitStream, columns_used, is_splitter
 
 ROUNDING = 1e-12
-INDEX = "its index"
 USE_FOLDS = (
     "Use KFold, GroupKFold, LeaveOneOut or LeaveOneGroupOut, or one split such as "
     "ShuffleSplit(1, test_size=0.25)."
-)
-USE_THE_LAST_PERIOD = (
-    "Calibrate on the latest rows with one split, such as "
-    "WalkForwardSplit(1, test_size=0.25), or GroupedWalkForwardSplit(1) for new groups."
 )
 
 
@@ -69,7 +68,8 @@ def read_folds(stream: SplitStream, new: Data, level: float) -> Folds:
         rows, sizes = np.arange(data.n_rows), np.ones(data.n_rows, np.intp)
     else:
         cv, rows, sizes = _read_splits(stream, group)
-    _refuse_hindsight(data, new, cv if len(sizes) == 1 else None)
+    refuse_hindsight(data, new, cv[0] if len(sizes) == 1 else None)
+    refuse_copies(data, new, rows, sizes)
     counts = np.bincount(group[rows])
     found, least = np.count_nonzero(counts), math.ceil(level / (1 - level) - 1e-6)
     if found < least:
@@ -117,37 +117,3 @@ def _refuse_leak(number: int, data: Data) -> None:
         f"Split {number} has {what} on both sides, so the intervals would be too "
         f"narrow for a new one. {remedy}"
     )
-
-
-def _refuse_hindsight(data: Data, new: Data, one_split: Any) -> None:
-    """Refuse to calibrate a forecast with models that have seen what came after."""
-    past, future = _dates(data), _dates(new)
-    if one_split:
-        train, held = one_split[0]
-        if any(dates[train].max() <= dates[held].min() for dates in past.values()):
-            return
-    for where in (where for where in past if where in future):
-        is_later = future[where].dropna() > past[where].max()
-        # A column may be no clock, and a few dates of birth are later by chance.
-        if is_later.sum() > (0 if where == INDEX else len(is_later) / 2):
-            raise ValueError(
-                f"X_new has later dates than X in {where}, but cv trains on rows that "
-                f"come after those that it holds out. {USE_THE_LAST_PERIOD} If time "
-                "plays no part, drop those dates, or turn them into numbers."
-            )
-
-
-def _dates(data: Data) -> dict[str, pd.DatetimeIndex]:
-    """Return the dates in the index and in each column, in UTC."""
-    table = as_frame(data.X) if hasattr(data.X, "columns") else pd.DataFrame()
-    found = {f"the column {name!r}": table[name] for name in date_columns(table)}
-    if isinstance(data.clock, pd.DatetimeIndex):
-        found[INDEX] = data.clock
-    return {where: _in_utc(pd.Series(dates)) for where, dates in found.items()}
-
-
-def _in_utc(values: pd.Series) -> pd.DatetimeIndex:
-    given = values.reset_index(drop=True).dropna()
-    dates = read_times(given, "A date of X or X_new") if len(given) else []
-    in_utc = pd.Series(pd.to_datetime(dates, utc=True), given.index)
-    return pd.DatetimeIndex(in_utc.reindex(range(len(values))))
