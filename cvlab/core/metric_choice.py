@@ -132,10 +132,23 @@ def choose_metric(choice: MetricChoice, classes: Array | None) -> Metric:
         return _Ranking(**_settings(replace(metric, needs=PREDICTIONS)))
     if classes is None and (metric.needs != PREDICTIONS or _is(metric, FOR_CLASSES)):
         raise ValueError(f"metric={metric.name!r} needs a classifier.")
+    _refuse_grades_in_text(metric, classes)
     ranks = _unwrapped(metric.function) in (auc, metrics.roc_auc_score)
     if ranks and classes is not None and len(classes) > 2:
         return replace(metric, needs=PROBABILITIES)
     return metric
+
+
+def _refuse_grades_in_text(metric: Metric, classes: Array | None) -> None:
+    """Refuse a weighted kappa that would put "high" before "low" and "mid"."""
+    if classes is None or len(classes) < 3 or not isinstance(classes[0], str):
+        return
+    call = repr(metric.function)
+    if re.search("cohen_kappa_score.*weights='?[lq]", call) and "labels=" not in call:
+        raise ValueError(
+            "A weighted kappa would take the classes in alphabetical order, "
+            f"{classes[:5].tolist()}. List them from the lowest up in its labels=[...]."
+        )
 
 
 def _settings(metric: Metric) -> dict[str, Any]:

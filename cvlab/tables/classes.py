@@ -10,10 +10,10 @@ from pandas.api.types import infer_dtype
 
 from cvlab.core.rows import refuse_rows
 
-from .values import NUMBER_KINDS, as_labels
+from .values import as_labels
 
 FLAGS, WHOLE, TEXT = "True or False", "a whole number", "text"
-FORMS = {FLAGS: "True|False", WHOLE: r"-?\d{1,18}", TEXT: "(?s:.*)"}
+FORMS = {FLAGS: "True|False", WHOLE: r"0|-?[1-9]\d{0,17}", TEXT: "(?s:.*)"}
 
 
 @dataclass
@@ -34,12 +34,11 @@ class Classes:
         if isinstance(given.dtype, pd.CategoricalDtype):
             given = pd.Series(given.cat.categories)
         labels = as_labels(given if ordered else read).dropna().drop_duplicates()
-        held = infer_dtype(given)
-        is_whole = held in NUMBER_KINDS and labels.str.fullmatch(FORMS[WHOLE]).all()
-        kind = FLAGS if held == "boolean" else WHOLE if is_whole else TEXT
+        kinds = [TEXT] if infer_dtype(given) == "string" else FORMS
+        kind = next(kind for kind in kinds if labels.str.fullmatch(FORMS[kind]).all())
         return cls(labels.tolist(), kind, ordered)
 
-    def column(self, values: pd.Series) -> pd.Series:
+    def column(self, values: pd.Series, notes: list[str]) -> pd.Series:
         """Return a table's classes in this type, or its nullable form for gaps."""
         codes, labels = pd.factorize(as_labels(values, like=self.labels))
         fits = labels.str.fullmatch(FORMS[self.kind])
@@ -55,6 +54,8 @@ class Classes:
         if self.ordered:
             order = pd.Index(self._typed(self.labels).tolist())
             column = pd.Categorical(column.astype(object), order, ordered=True)
+        if new := set(labels) - set(self.labels):
+            notes.append(f"kept the new class {min(new)!r}")
         return pd.Series(column, values.index, name=values.name)
 
     def _typed(self, labels: Any) -> Any:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cvlab.core.times import in_own_zone
 
 from .cells import MOST, Cells
-from .grid import Mask, all_match, byte_at, matches, one_of, to_numpy
+from .grid import Mask, all_match, byte_at, matches, one_of, to_numpy, with_nulls
 from .spelling import DIGITS, ISO, cast_all
 
 MONTH = (
@@ -123,7 +123,7 @@ def _with_iso_dates(
     own = is_iso[places]
     if own.all() or not own.any():
         return dates
-    typed = _in_format(pc.if_else(is_iso, None, words), date_format, True)[places]
+    typed = _in_format(with_nulls(words, is_iso), date_format, True)[places]
     stamps = pd.to_datetime(
         np.where(is_iso, to_numpy(words), ""), format="ISO8601", errors="coerce"
     )[places]
@@ -252,7 +252,7 @@ def _in_format(words: pa.Array, date_format: str, declared: bool) -> pd.Datetime
 
     if not declared and read(text[:1]).hasnans:
         return pd.DatetimeIndex(np.full(len(text), "NaT", STAMP))
-    if declared and re.fullmatch("(%[dmyYHMS])+", date_format):
+    if declared and re.fullmatch("(?!%Y)(%[dmyYHMS])+", date_format):
         # As a number, 01022024 loses its zero, and would be read as 10 February.
         width = len(date_format) + 2 * date_format.count("%Y")
         text = text.where(text.str.len() != width - 1, "0" + text)

@@ -14,9 +14,10 @@ from pandas.api.types import is_numeric_dtype
 
 from .values import as_labels, as_numbers, coded_labels, is_dated
 
+NO_ID = "([a-z]*[ao]|b|ac|lip|flu|liqu|sol|gr|hybr|val|hum|m|cov)id"  # Paid, acid, ...
 ID_NAME = re.compile(
-    r"(?i:(.*[_ .-])?id|index|idx|no\.?|nr\.?|#|row[_ .]?(names?|num(ber)?|no)?|"
-    r"unnamed: 0|column_1|)|.*[a-z]I[dD]"
+    rf"(?i:(.*[_ .-])?id|(?!{NO_ID}$)[a-z]+id|index|idx|no\.?|nr\.?|#|"
+    r"row[_ .]?(names?|num(ber)?|no)?|unnamed: 0|column_1|)|.*[a-z]I[dD]"
 )
 # With fewer rows than this, a column of distinct values may be so by chance.
 MIN_ROWS_OF_A_NAME = 30
@@ -119,8 +120,7 @@ def learn_feature(
     ``kind`` is "category" or "time" where the user has said so.
     """
     name, known = values.name, values.dropna()
-    n_distinct = known.nunique()
-    if n_distinct + values.hasnans < 2:
+    if known.empty or (not values.hasnans and (known == known.iloc[0]).all()):
         return "constant"
     if is_dated(values):
         dates = Dates(name, known.min())
@@ -128,8 +128,8 @@ def learn_feature(
         dates.parts = [part for part in parts if np.ptp(parts[part])] or ["days"]
         return dates
     if is_numeric_dtype(values) and kind != "category":
-        counts_rows = n_distinct == len(known) and ID_NAME.fullmatch(str(name))
-        if kind is None and counts_rows and (as_numbers(known) % 1 == 0).all():
+        is_id = ID_NAME.fullmatch(str(name))
+        if is_id and not kind and known.is_unique and not (as_numbers(known) % 1).any():
             return "a name or row number"
         return Feature(name)
     if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
@@ -138,6 +138,7 @@ def learn_feature(
         )
     labels = sorted(set(coded_labels(known)[1]) - {""})
     if kind is None:
+        n_distinct = known.nunique()
         is_varied = n_distinct > min(max(len(known) / 2, 10), MANY_LABELS)
         if (
             is_varied

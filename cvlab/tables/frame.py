@@ -134,15 +134,17 @@ class Columns:
     def _dates_in_numbers(self, values: pd.Series) -> pd.Series:
         """Read times such as 20240131 as dates, and refuse others that may be dates."""
         name, numbers = values.name, as_numbers(values.dropna().drop_duplicates())
+        infinite = np.isinf(as_numbers(values))
+        refuse_rows(infinite, f"{name!r} is infinite", "Mend or drop those rows.")
         if not len(numbers):
             return values
         if _within(numbers // 10_000, YEARS):
             rules = replace(self.rules, date_format="%Y%m%d", kinds=None)
             return typed(values, self.notes[name], rules, as_text=True)
-        digits = numbers * (10_000 if numbers.max() < 13 else 1)  # As in 12.2024.
-        start, year = np.divmod(np.round(digits), 10_000)
-        if _within(year, YEARS) and _within(start, (1, 3112)) and np.ptp(start):
+        if _has_year_last(numbers):
             meaning, form = "a date with the year last, which sorts wrongly", "FORMAT"
+        elif _lacks_zeros(numbers):
+            meaning, form = "a month that lacks its zero, and sorts wrongly", "'%Y%m'"
         elif _within(numbers, USUAL_DAY_NUMBERS):
             meaning, form = "a spreadsheet's day number", "'excel'"
         else:
@@ -151,6 +153,24 @@ class Columns:
             f"The time {name!r} has {numbers[0]:.15g}, which may be {meaning}. Pass "
             f"date_format={{{name!r}: {form}}} for dates, or numbers=[{name!r}]."
         )
+
+
+def _has_year_last(numbers: np.ndarray) -> bool:
+    """Say whether all the numbers are like 31012024, 12.2024 or 310124."""
+    digits = np.round(numbers * (10_000 if numbers.max() < 13 else 1))
+    start, year = np.divmod(digits, 10_000)
+    if _within(year, YEARS):
+        return _within(start, (1, 3112)) and bool(np.ptp(start))
+    pairs = np.array([start, year // 100])  # A day and a month, in either order.
+    are_days = _within(pairs, (1, 31)) and pairs.max(axis=1).min() <= 12
+    return bool(are_days and len(set(year % 100)) < len(set(start)))
+
+
+def _lacks_zeros(numbers: np.ndarray) -> bool:
+    """Say whether they are like 20249 and 202410."""
+    is_short = numbers < 100_000
+    years = numbers // np.where(is_short, 10, 100)
+    return _within(years, YEARS) and bool(is_short.any() != is_short.all())
 
 
 def _within(numbers: np.ndarray, bounds: tuple[int, int]) -> bool:

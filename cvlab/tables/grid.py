@@ -50,6 +50,13 @@ def as_bytes(words: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     return np.frombuffer(data or b"\0", np.uint8), bounds
 
 
+def with_nulls(words: pa.Array, gone: Mask) -> pa.Array:
+    """Return the words with some missing. Arrow 16's if_else would garble a slice."""
+    bits = np.packbits(~gone, bitorder="little")
+    buffers = [pa.py_buffer(part) for part in (bits, *as_bytes(words)[::-1])]
+    return pa.Array.from_buffers(TEXT, len(words), buffers)
+
+
 def byte_at(words: pa.Array, position: int) -> NDArray[np.uint8]:
     """Return one byte of each word. For too short a word, it means nothing."""
     data, bounds = as_bytes(words)

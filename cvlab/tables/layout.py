@@ -5,7 +5,6 @@ from __future__ import annotations
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,6 +13,7 @@ from cvlab.core.rows import Positions
 
 from .grid import Grid, Mask, byte_at, matches, to_numpy
 from .margins import FIRST_ROWS, Margins
+from .rules import Rules, as_list
 from .spelling import Spellings
 
 YEARS = np.arange(1800, 2101)
@@ -33,23 +33,15 @@ class Layout(Margins):
         What was left out.
     """
 
-    def __init__(
-        self,
-        grid: Grid,
-        *,
-        header: bool | None = None,
-        find_titles: bool = True,
-        skip_footer: int | None = None,
-        skip_lines: Collection[int] = (),
-    ) -> None:
+    def __init__(self, grid: Grid, rules: Rules) -> None:
         super().__init__(grid)
-        find_footer = skip_footer is None
-        for line in skip_lines:
-            self._skip(line)
+        header, find_footer = rules.header, rules.skip_footer is None
+        for line in as_list(rules.skip_lines):
+            self._skip(int(line))
         self._need_rows(1 if header is False else 2)
         if find_footer:
             self._drop_footnotes()
-        if find_titles and header is not False:
+        if rules.skip_rows is None and header is not False:
             self._drop_titles()
         names = [""] * len(grid.filled)
         if header is not False:
@@ -65,7 +57,7 @@ class Layout(Margins):
             self._refuse_ragged_rows(self.rows[0], has_names=False)
         if find_footer:
             self._drop_lone_cells()
-        if skip_footer != 0:
+        if rules.skip_footer != 0:
             self._drop_summaries(refuse=find_footer)
         self._name_columns(names)
         self._note_headings()
@@ -169,15 +161,22 @@ class Layout(Margins):
         named, filled = grid.filled[:, top], grid.filled[:, rows]
         spans = (~named & filled[:, 0])[named.argmax() :].any()
         lacks_label = (named & ~filled[:, 0] & filled[:, 1:].all(axis=1)).any()
-        if len(rows) < 3 or (named == filled[:, 0]).all():
-            return
         number, date, _ = self._kinds(rows[:1])
         columns = np.flatnonzero(number | date).tolist()
-        if len(columns) < 2:
+        if len(rows) < 3 or len(columns) < 2:
             return
-        values = Spellings(grid.block(columns, rows)).numbers["."]
-        years = np.isin(values, YEARS).reshape(len(columns), -1)
-        if (spans and lacks_label) or (years[:, 0].all() and years[:, 1:].mean() < 0.5):
+        first = np.abs(Spellings(grid.block(columns, rows[:1])).numbers["."])
+        is_names = False
+        if np.isin(first, YEARS).all():
+            below = Spellings(grid.block(columns, rows[1:])).numbers["."]
+            share = np.isin(below, YEARS).mean()
+            is_names = not share if (named == filled[:, 0]).all() else share < 0.5
+        elif np.array_equal(first, 1 + np.arange(named.sum())):  # Columns' numbers.
+            is_names = any(self._kinds(rows[1:])[2].all(axis=1))
+        lacks_first = not (filled[0, 0] or is_names or spans)
+        if lacks_first and self._kinds(rows[1:])[2][0].all():
+            self._doubt([0], "a second row of names", refuse=False)
+        if is_names or (spans and lacks_label):
             line, cells = grid.line(rows[0]), grid.row(rows[0])[:5].to_pylist()
             remedy = "Give the table one row, with a name for each column"
             if not (grid.separator and grid.ragged(top)[1][rows].any()):
@@ -210,7 +209,7 @@ class Layout(Margins):
     def _note_headings(self) -> None:
         """Point out rows that have only a first cell, as the heading of a group has."""
         first, *others = self.names
-        if len(others) < 2 or any(note.startswith("Kept") for note in self.notes):
+        if len(others) < 2:
             return
         has_more = np.asarray(self.grid.filled[first + 1 :].any(axis=0))[self.rows]
         places = np.flatnonzero(~has_more)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from cvlab.core.rows import Positions
@@ -14,6 +15,7 @@ from .dates import SHAPE
 from .grid import Grid, Mask, matches
 from .spelling import spell
 from .summaries import find_summaries
+from .unlabelled import find_unlabelled
 
 FIRST_ROWS = 30
 SOURCE = r"(sources?|notes?) ?:"
@@ -79,6 +81,8 @@ class Margins:
         filled = self.grid.filled[:, end]
         is_lone = filled.sum(axis=0) == 1
         n_lone = int(is_lone[::-1].argmin())
+        if not n_lone:
+            self._note_short_end(filled)
         if not n_lone or is_lone[:-n_lone].any():
             return
         column, first = int(filled[:, -n_lone].argmax()), len(self.rows) - n_lone
@@ -95,6 +99,13 @@ class Margins:
             places = range(first, len(self.rows))
             self._doubt(places, "a note below the table", is_stray or is_longest)
 
+    def _note_short_end(self, filled: Mask) -> None:
+        """Point out a last row such as "Rows, 40", where all those above are full."""
+        sizes = filled.sum(axis=0)
+        is_short = sizes[-1] == 2 < sizes[:-1].min(initial=len(filled))
+        if is_short and len(sizes) > 5 and self._kinds(self.rows[-1:])[2][0, 0]:
+            self._doubt([len(self.rows) - 1], "a note below the table", refuse=False)
+
     def _drop_summaries(self, refuse: bool) -> None:
         sure, doubtful = find_summaries(self.grid, self.rows)
         if doubtful:
@@ -110,6 +121,11 @@ class Margins:
             )
             self.rows = np.delete(self.rows, sure)
 
+    def doubt_unlabelled(self, table: pd.DataFrame, refuse: bool) -> None:
+        """Refuse or note a total or mean that shows only in the rows' numbers."""
+        if places := find_unlabelled(table):
+            self._doubt(places, "a summary of other rows", refuse)
+
     def _lines(self, places: Sequence[int]) -> str:
         lines = [str(self.grid.line(self.rows[at])) for at in places[:FIRST_ROWS]]
         return ", ".join(lines + ["..."] * (len(places) > FIRST_ROWS))
@@ -122,10 +138,11 @@ class Margins:
         line, option = self.grid.line(self.rows[at]), "skip_lines"
         option += f"=[{self._lines(places)}]"
         if not refuse:
-            self.notes.append(
-                f"Kept line {line}, which may be {what}: {self._quote(at)}. If it is, "
-                f"pass {option}."
-            )
+            if not any(note.startswith(f"Kept line {line},") for note in self.notes):
+                self.notes.append(
+                    f"Kept line {line}, which may be {what}: {self._quote(at)}. If it "
+                    f"is, pass {option}."
+                )
             return
         if self.rows[places[0]] == self.grid.n_rows - len(places):
             option = f"skip_footer={len(places)}"

@@ -192,15 +192,16 @@ def _is_spoilt(cells: Cells, readings: dict[str, NDArray[Any]], strays: Mask) ->
 
 
 def _record_unit(cells: Cells) -> None:
-    """Record the currency and unit, unless that is a direction which holds a sign."""
+    """Record the currency and unit, unless it holds a sign, as south or CR does."""
     parts = (set(cells.spellings.dress(p, cells.codes)) for p in ("currency", "unit"))
     units = set.union(*parts) - (set(POWERS) - {"%"})
     unit = cells.seen.units[cells.name] = "".join(sorted(units))
-    if unit in ("°S", "°W") or (unit in ("S", "W") and DEGREES.search(str(cells.name))):
+    is_degrees = unit in ("S", "W") and DEGREES.search(str(cells.name))
+    if is_degrees or unit.upper() in ("°S", "°W", "CR", "DR"):
         raise cells.error(
             cells.spellings.dress("unit", cells.codes) == unit,
-            "whose letter stands for a sign",
-            f"Write south and west with a minus, or pass text=[{cells.name!r}].",
+            "whose letters may stand for a sign",
+            f"Write negative values with a minus, or pass text=[{cells.name!r}].",
         )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Collection, Hashable, Iterable
 from copy import deepcopy
 from typing import Any
@@ -25,11 +24,10 @@ def opened(
     first: dict[str, Any],
 ) -> tuple[Any, Columns]:
     """Return a frame or a file's table, and its columns."""
-    layout = {name: o for name, o in options.items() if name not in CELL_OPTIONS}
-    rules = Rules(**{name: options[name] for name in options.keys() - layout}, **first)
+    rules = Rules(**options, **first)
     if is_file := isinstance(table, str | os.PathLike):
-        table = read_file(table, rules, **layout)
-    elif layout:
+        table = read_file(table, rules)
+    elif layout := options.keys() - CELL_OPTIONS:
         raise TypeError(
             f"{min(layout)} is no option for a frame, which takes {CELL_OPTIONS}."
         )
@@ -50,17 +48,12 @@ def numbered(frame: pd.DataFrame, names: Collection[Hashable]) -> pd.DataFrame:
     return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
 
 
-def _is_polars(table: Any) -> bool:
-    return isinstance(table, getattr(sys.modules.get("polars"), "DataFrame", ()))
-
-
 def _as_table(table: Any, names: list[Hashable]) -> pd.DataFrame:
     """Return a frame, indexed from 0, that has each name as one column."""
-    frame = as_frame(table).copy(deep=False)
+    # Unlike NumPy, to_pandas keeps a polars frame's time zones and an Enum's order.
+    frame = table.to_pandas() if hasattr(type(table), "to_pandas") else table
+    frame = as_frame(frame).copy(deep=False)
     frame.attrs = {}
-    for name, dtype in table.schema.items() if _is_polars(table) else ():
-        if isinstance(dtype, sys.modules["polars"].Enum):
-            frame[name] = pd.Categorical(frame[name], list(dtype.categories), True)
     frame = numbered(frame, names)
     if (twice := frame.columns.map(str).duplicated()).any():
         raise ValueError(

@@ -20,7 +20,7 @@ from .features import Category, Feature, FreeText, learn_feature
 from .frame import Columns
 from .rules import Habits
 from .spelling import NO_VALUE
-from .values import SECONDS, as_labels, as_numbers, is_dated
+from .values import SECONDS, as_labels, as_numbers, coded_labels, is_dated
 
 MAX_CLASSES = 1000
 # Above this many, classes need two rows each on average, or they are stray text.
@@ -39,6 +39,7 @@ class Preparation:
     features: list[Feature] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     classes: Classes | None = None
+    group_labels: list[str] = field(default_factory=list)
     habits: Habits = field(default_factory=Habits)
     kinds: dict[Hashable, str] = field(default_factory=dict)
     as_written: set[Hashable] = field(default_factory=set)
@@ -82,6 +83,8 @@ class Preparation:
     def learn_target(self, columns: Columns, classes: bool | None) -> None:
         """Decide whether the target is a class, and list the classes."""
         name, written = self.target, columns.table[self.target]
+        if name in columns.rules.numbers:
+            written = columns.table[name] = columns.read(name, numbers=True)
         if classes is None and infer_dtype(written) == "string":
             # Where "1", "2" and "3" may be codes or counts, being text settles it.
             digits = written.dropna()
@@ -119,7 +122,7 @@ class Preparation:
         if self.group is not None and self.group in table:
             groups = columns.labels(self.group)
             if self.kinds.get(self.group) == "text":
-                groups = as_labels(groups).infer_objects()
+                groups = as_labels(groups, like=self.group_labels).infer_objects()
             known["groups"] = groups
         if self.time and all(name in table for name in self.time):
             known["times"] = columns.times(self.time)
@@ -137,7 +140,7 @@ class Preparation:
         if self.classes is None:
             return columns.numbers(self.target)
         read = columns.labels if self.kinds else columns.read
-        return self.classes.column(read(self.target))
+        return self.classes.column(read(self.target), columns.notes[self.target])
 
     def learn_habits(self, columns: Columns, known: dict[str, Any]) -> None:
         """Record how the first table was read, so that a second is read alike."""
@@ -166,6 +169,8 @@ class Preparation:
                 or any(re.fullmatch(NO_VALUE, str(v)) for v in values.dropna().unique())
             ):
                 self.as_written.add(name)
+        if self.kinds.get(self.group) == "text":
+            self.group_labels = coded_labels(known["groups"])[1]
 
     def refuse_other_units(self, columns: Columns) -> None:
         """Refuse a column of a second table that is on another scale."""

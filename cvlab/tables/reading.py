@@ -5,20 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cvlab.core.checks import check_count
-
 from .conversion import read_grid, read_parquet, sentences
 from .delimited import Bytes, as_utf8, split_text
 from .grid import LINE_END, TEXT
 from .layout import Layout
-from .rules import Rules, as_list
+from .rules import Rules
 from .workbook import read_sheet
 
 WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
@@ -100,31 +97,11 @@ def read_table(
     >>> table.attrs["notes"][-1]
     "Column 'price': read as numbers, so '1,5' is 1.5."
     """
-    return read_file(
-        path,
-        Rules(date_format, decimal, missing, text, numbers),
-        separator=separator,
-        encoding=encoding,
-        sheet=sheet,
-        header=header,
-        skip_rows=skip_rows,
-        skip_footer=skip_footer,
-        skip_lines=skip_lines,
-    )
+    options = dict(locals())
+    return read_file(options.pop("path"), Rules(**options))
 
 
-def read_file(
-    path: str | os.PathLike[str],
-    rules: Rules,
-    *,
-    separator: str | None = None,
-    encoding: str = "utf-8-sig",
-    sheet: str | None = None,
-    header: bool | None = None,
-    skip_rows: int | None = None,
-    skip_footer: int | None = None,
-    skip_lines: Iterable[int] = (),
-) -> pd.DataFrame:
+def read_file(path: str | os.PathLike[str], rules: Rules) -> pd.DataFrame:
     """Do the work of `read_table`, under rules that may come from a first table."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
@@ -132,33 +109,25 @@ def read_file(
         raise ValueError(
             f"{path.name} is not CSV, .xlsx or Parquet. Save it as CSV UTF-8."
         )
-    if sheet is not None and suffix not in WORKBOOKS:
-        raise ValueError(f"{path.name} is no workbook, so leave out sheet={sheet!r}.")
-    above = check_count(skip_rows or 0, "skip_rows", 0)
-    below = check_count(skip_footer or 0, "skip_footer", 0)
-
-    read_text = partial(_read_text, path, encoding, above, below)
+    if rules.sheet is not None and suffix not in WORKBOOKS:
+        raise ValueError(
+            f"{path.name} is no workbook, so leave out sheet={rules.sheet!r}."
+        )
     notes: list[str] = []
     if suffix in PARQUET:
         table, by_column = read_parquet(path, rules)
     else:
         if suffix in WORKBOOKS:
-            grid = read_sheet(path, sheet, above, below, header is not False, notes)
+            grid = read_sheet(path, rules, notes)
         else:
-            grid = split_text(read_text(), separator, above + 1)
-        layout = Layout(
-            grid,
-            header=header,
-            find_titles=skip_rows is None,
-            skip_footer=skip_footer,
-            skip_lines=[int(line) for line in as_list(skip_lines)],
-        )
-        notes += layout.notes
+            grid = split_text(_read_text(path, rules), rules.separator, rules.above + 1)
+        layout = Layout(grid, rules)
         table, by_column = read_grid(grid, layout, rules)
+        if rules.skip_footer != 0:
+            layout.doubt_unlabelled(table, refuse=rules.skip_footer is None)
+        notes += layout.notes
         if grid.separator and rules.seen.gaps:
-            rules.seen.quoted = _quoting(
-                bytes(read_text()), separator, table, layout, rules.seen.gaps
-            )
+            rules.seen.quoted = _quoting(path, rules, table, layout)
     date_format = rules.date_format
     if isinstance(date_format, str) and all(kind.kind != "M" for kind in table.dtypes):
         raise ValueError(
@@ -174,19 +143,16 @@ def read_file(
 
 
 def _quoting(
-    data: bytes,
-    separator: str | None,
-    table: pd.DataFrame,
-    layout: Layout,
-    gaps: list[str],
+    path: Path, rules: Rules, table: pd.DataFrame, layout: Layout
 ) -> list[Hashable]:
     """Return the text columns that quote each NA, in a file whose numbers do not."""
-    masked = data
+    masked = data = bytes(_read_text(path, rules))
+    gaps = rules.seen.gaps
     for word in gaps:
         masked = masked.replace(f'"{word}"'.encode(), b'"x"')
     if masked == data:
         return []
-    grid, words = split_text(masked, separator), pa.array(gaps, TEXT)
+    grid, words = split_text(masked, rules.separator), pa.array(gaps, TEXT)
     bare = {
         name
         for i, name in layout.names.items()
@@ -196,7 +162,8 @@ def _quoting(
     return sorted(text - bare) if bare - text else []
 
 
-def _read_text(path: Path, encoding: str, above: int, below: int) -> Bytes:
+def _read_text(path: Path, rules: Rules) -> Bytes:
+    encoding, above, below = rules.encoding, rules.above, rules.below
     problem = (
         f"{path.name} is not {encoding} text. Save it as CSV UTF-8, or pass its "
         'encoding, such as encoding="cp1252" or "utf-16".'

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cvlab.core.checks import check_choice
+from cvlab.core.checks import check_choice, check_count
 
 from .grid import TEXT
 from .spelling import Spellings
@@ -63,7 +63,7 @@ class Habits:
 
 @dataclass
 class Rules:
-    """The options of `read_table` that say what cells mean, and what is known besides.
+    """The options of `read_table`, and what is known besides.
 
     Attributes
     ----------
@@ -80,6 +80,13 @@ class Rules:
     missing: Any = ()
     text: Any = ()
     numbers: Any = ()
+    separator: str | None = None
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    skip_footer: int | None = None
+    skip_lines: Any = ()
     first: Habits = field(default_factory=Habits)
     kinds: Mapping[Hashable, str] | None = None
     seen: Habits = field(default_factory=Habits)
@@ -89,6 +96,8 @@ class Rules:
         marks = self.decimal
         for mark in marks.values() if isinstance(marks, Mapping) else [marks or "."]:
             check_choice(mark, "decimal", ".", ",")
+        self.above = check_count(self.skip_rows or 0, "skip_rows", 0)
+        self.below = check_count(self.skip_footer or 0, "skip_footer", 0)
         self.text, self.numbers = as_list(self.text), as_list(self.numbers)
         words = [str(word).strip() for word in as_list(self.missing)]
         self.missing = list(dict.fromkeys(words + self.first.missing))

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .grid import TEXT, Mask, as_bytes, byte_at, matches, one_of, to_numpy
+from .grid import TEXT, Mask, as_bytes, byte_at, matches, one_of, to_numpy, with_nulls
 
 # Among numbers or dates these mean no value. Among words they are words.
 # "none" and "nil" are not here, since people type them for zero.
@@ -173,7 +173,7 @@ def cast_all(words: pa.Array, pattern: str, kind: pa.DataType) -> Any:
         return None
     bounds = as_bytes(words)[1]
     if (blank := bounds[1:] == bounds[:-1]).any():
-        words = pc.if_else(blank, pa.scalar(None, TEXT), words)
+        words = with_nulls(words, blank)
     with suppress(pa.ArrowInvalid):
         return to_numpy(pc.cast(words, kind))
     return None

@@ -36,15 +36,21 @@ STATISTICS: dict[str, list[Any]] = {
 }
 
 
+def rounding_of(row: Values) -> Values:
+    """Return half of the last digit that each number shows."""
+    slack = np.zeros_like(row)
+    for digits in range(9, -1, -1):
+        slack[np.round(row, digits) == row] = 0.5 * 10.0**-digits
+    return slack
+
+
 def compare(word: str, row: Values, terms: Values) -> tuple[bool, int]:
     """Say whether most of a row is a statistic of the terms, and on what evidence."""
     if not terms.size:
         return False, 0
     telling = np.isfinite(row) & (row != 0)
     sizes = count(terms, -1)
-    slack = np.zeros_like(row)  # Half of the last digit shown, within limits.
-    for digits in range(9, -1, -1):
-        slack[np.round(row, digits) == row] = 0.5 * 10.0**-digits
+    slack = rounding_of(row)
     most = np.where(slack == 0.5, 0.005, 0.05)
     slack = np.clip(slack, 1e-9 * np.abs(row), most * np.abs(row))
     if word == SUM:  # The terms may have been rounded, too.

@@ -57,9 +57,6 @@ class Suspect:
 def find_summaries(grid: Grid, rows: Positions) -> tuple[list[int], list[int]]:
     """Return where in ``rows`` the summaries are, and where the doubtful rows."""
     suspects = _suspects(grid, rows)
-    is_unlabelled = not (suspects and suspects[-1].at == len(rows) - 1)
-    if is_unlabelled := is_unlabelled and _ends_high(grid, rows):
-        suspects.append(Suspect(len(rows) - 1, "", SUM, False, False))
     if not suspects:
         return [], []
     columns = np.flatnonzero(grid.filled[:, rows[[s.at for s in suspects]]].any(axis=1))
@@ -71,10 +68,7 @@ def find_summaries(grid: Grid, rows: Positions) -> tuple[list[int], list[int]]:
     suspects = [s for s in suspects if np.isfinite(values[..., s.at]).any()]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         counted = _check(suspects, values)
-    last = suspects.pop() if is_unlabelled else None
     sure, doubtful = _judge([s for s in suspects if not counted[s.at]], len(rows))
-    if last and last.fits and last.evidence > CHANCE:
-        doubtful.append(last.at)
     # Other rows in a footer, such as "Target" below "Mean", may be no data either.
     ends = {s.word: s.at for s in suspects if s.at in sure}.values()
     lowest = max(len(rows) - FOOTER_ROWS, FOOTER_ROWS)
@@ -82,17 +76,6 @@ def find_summaries(grid: Grid, rows: Positions) -> tuple[list[int], list[int]]:
     while any(s.fits and s.at == start - 1 for s in suspects) and start < len(rows):
         start -= 1
     return sorted(sure), sorted({*doubtful, *range(start, len(rows))} - sure)
-
-
-def _ends_high(grid: Grid, rows: Positions) -> bool:
-    """Say whether the last row is large enough to be a total, whatever its label."""
-    columns = np.flatnonzero(grid.filled[:, rows[-1]])[-END_ROWS:].tolist()
-    spellings, codes = spell(grid.block(columns, rows[-END_ROWS:]))
-    values = np.fmin(*spellings.numbers.values())[codes].reshape(len(columns), -1)
-    values = values[np.isfinite(values[:, -1]) & ~np.isinf(values).any(axis=1)]
-    above = np.abs(np.nansum(values[:, :-1], axis=1))
-    is_high = (above > 0) & (np.abs(values[:, -1]) >= 0.99 * above)
-    return bool(is_high.any() and is_high.mean() >= 0.5)
 
 
 def _suspects(grid: Grid, rows: Positions) -> list[Suspect]:
@@ -119,7 +102,8 @@ def _suspects(grid: Grid, rows: Positions) -> list[Suspect]:
         for at in places.tolist():
             word, rest = meanings[codes[at]]
             is_plain = not rest and word in (SUM, MEAN)
-            names_group = bool(at and rest == labels[codes[at - 1]].lower() != "")
+            above = labels[codes[at - 1]].lower() if at else ""
+            names_group = rest == above and above not in ("", labels[codes[at]].lower())
             suspects[at] = Suspect(at, labels[codes[at]], word, is_plain, names_group)
     return [suspects[at] for at in sorted(suspects)]
 
@@ -184,7 +168,9 @@ def _judge(suspects: list[Suspect], n_rows: int) -> tuple[set[int], list[int]]:
         fitting = [s for s in kind if s.fits]
         names_groups = any(s.names_group for s in kind)
         is_clear = kind[0].word == SUM or kind[0].is_plain
-        if 2 * len(fitting) <= len(kind) and not names_groups:
+        # A row that only repeats the one above fits as its sum, on no evidence.
+        is_idle = not (kind[0].is_plain or any(s.evidence for s in fitting))
+        if (2 * len(fitting) <= len(kind) or is_idle) and not names_groups:
             usual |= {s.label for s in kind}
         elif names_groups or len(fitting) > 2 or is_clear:
             is_proved = names_groups or sum(s.evidence for s in fitting) > CHANCE

@@ -33,6 +33,7 @@ PART_NAMES = {
     "minute": "minute|min",
     "second": "second|sec",
 }
+LARGEST = {"month": 12, "day": 31, "hour": 24, "minute": 59, "second": 60}
 SECONDS, SPAN = "hours, minutes and seconds", r"\d+:[0-5]\d(:[0-5]\d)?(\.\d+)?"
 FLAGS = {"true": 1, "false": 0}
 MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_abbr) if name}
@@ -220,12 +221,14 @@ def joined_time(
     wrong = (known % 1 != 0).any(axis=1) | (known["year"] < 1000)
     start = 3 * known.pop("quarter") - 2 if "quarter" in parts else 1
     known = known.assign(month=known.get("month", start), day=known.get("day", 1))
-    wrong |= (known["month"] > 12) | (known["day"] > 31) | (known.get("hour", 0) > 24)
+    for part in known.columns.intersection(list(LARGEST)):
+        wrong |= ~known[part].between(0, LARGEST[part])
     dates = pd.to_datetime(known, errors="coerce")
     refuse_rows(
         (wrong | dates.isna()).reindex(table.index, fill_value=False).to_numpy(bool),
-        f"{list(names)} is no date",
-        "Mend or drop those rows. A year needs four digits.",
+        f"{list(names)}, read as {', '.join(map(str, parts))}, is no date",
+        "List the parts from the year down, with four digits in a year. Mend or drop "
+        "any other such rows.",
     )
     return dates.reindex(table.index)
 

@@ -18,25 +18,19 @@ import pandas as pd
 import pyarrow as pa
 
 from .grid import TEXT, Grid
+from .rules import Rules
 
 Merged = list[tuple[range, range]]  # The rows and the columns of each merged cell.
 
 
-def read_sheet(
-    path: Path,
-    sheet: str | None,
-    skip_rows: int,
-    skip_footer: int,
-    has_names: bool,
-    notes: list[str],
-) -> Grid:
+def read_sheet(path: Path, rules: Rules, notes: list[str]) -> Grid:
     """Return a sheet's cells, written as a plain CSV file would have them."""
     rows: list[list[str]] = []
     numbers: dict[int, list[int]] = defaultdict(list)
-    unsaved = set()
+    unsaved, has_names = set(), rules.header is not False
     with _opened(path) as book:
-        sheet = _choose_sheet(book, sheet, notes)
-        for cells in _rows(book[sheet], skip_rows):
+        sheet = _choose_sheet(book, rules.sheet, notes)
+        for cells in _rows(book[sheet], rules.above):
             row = []
             for column, cell in enumerate(cells):
                 row.append(_as_text(cell))
@@ -49,18 +43,18 @@ def read_sheet(
             rows.append(row)
     if unsaved:
         _refuse_unsaved_formulas(path, sheet, unsaved)
-    merged = _merged_ranges(path, sheet, skip_rows)
+    merged = _merged_ranges(path, sheet, rules.above)
     top = next((i for i, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
     if merged and rows and has_names:
         top = _join_names(rows, top, merged, notes)
     _fill_merged_cells(rows, top + has_names, merged, numbers, notes)
     while rows and not rows[-1]:
         rows.pop()
-    rows = rows[: max(len(rows) - skip_footer, 0)]
+    rows = rows[: max(len(rows) - rules.below, 0)]
     columns = list(zip_longest(*rows, fillvalue=""))
     written = pa.array(chain.from_iterable(columns), TEXT)
     widths = np.full(len(rows), len(columns))
-    return Grid(written, widths, skip_rows + 1, None, numbers)
+    return Grid(written, widths, rules.above + 1, None, numbers)
 
 
 @contextmanager

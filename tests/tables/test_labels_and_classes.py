@@ -125,6 +125,7 @@ GRADES = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
         (pd.array([-1, 1, None], "Int8"), [-1, 1]),
         (pd.Categorical([2, 10]), [2, 10]),
         ([Decimal(2), Decimal(10)], [2, 10]),
+        (pd.Series([0, 1, "?"], dtype=object), [0, 1]),
         ([True, False], [True, False]),
         ([True, False, None], [True, False]),
         (["007", "7"], ["007", "7"]),
@@ -212,3 +213,17 @@ def test_a_metric_sees_the_classes_that_the_file_holds(tmp_path, model, y, metri
     data = prepare_table(tmp_path / "table.csv", "y", classes=True)
     found = evaluate(model, data.X, data.y, KFold(2), metric=metric).mean
     assert found == pytest.approx(evaluate(model, X, y, KFold(2), metric=metric).mean)
+
+
+def test_a_weighted_kappa_of_grades_in_text_needs_their_order():
+    grades = pd.qcut(SIZE, 3, labels=GRADES.categories)
+    data = prepare_table(X.assign(y=grades), "y")
+
+    def kappa(y, **order):
+        metric = make_scorer(cohen_kappa_score, weights="quadratic", **order)
+        return evaluate(LDA, data.X, y, KFold(2), metric=metric).mean
+
+    with pytest.raises(ValueError, match="labels="):
+        kappa(data.y)
+    right = kappa(grades.cat.codes)
+    assert kappa(data.y, labels=data.y.cat.categories) == pytest.approx(right)

@@ -145,7 +145,7 @@ def test_gaps_in_a_frame_become_no_class_or_group(cells):
         ("12e3|45e1", {}, "a code or a number"),
         ("1.200 €|950 €", {}, "thousands mark"),
         ("1.234|12|2.500", {}, "thousands mark"),
-        ("33.5°S|12.1°S", {}, "stands for a sign"),
+        ("33.5°S|12.1°S", {}, "stand for a sign"),
         ("nil|1.5|2", {}, "'nil'"),
         ("25:30|9:10", {}, "minutes and seconds"),
         ("1.23457E+15|4.5E+15", {"group": "x"}, "rounded"),

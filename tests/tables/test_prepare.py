@@ -69,8 +69,10 @@ def test_incomplete_rows_are_counted_and_the_table_is_untouched(table):
 
 def test_an_id_with_gaps_is_known_by_its_name(table):
     table["id"] = table["paid"] = table["Order ID"] = 7 * table["id"]
+    table["PID"] = table["custid"] = table["LIPID"] = table["id"]
     features = prepare(table).X
-    assert "paid" in features and not {"id", "Order ID"} & set(features)
+    assert {"paid", "LIPID"} <= set(features)
+    assert not {"id", "Order ID", "PID", "custid"} & set(features)
 
 
 def test_features_do_not_depend_on_the_target(table):
@@ -201,6 +203,14 @@ def test_parts_that_make_no_date_are_refused(date):
         prepare_table(table.assign(y=[1, 2]), "y", time=list(table))
 
 
+def test_parts_in_the_wrong_order_name_the_order():
+    table = pd.DataFrame({"Tag": [1, 2], "Monat": 3, "Jahr": 2024, "y": [1.5, 2.5]})
+    with pytest.raises(
+        ValueError, match=r"read as year, month, day.*from the year down"
+    ):
+        prepare_table(table, "y", time=["Tag", "Monat", "Jahr"])
+
+
 def test_a_bare_series_needs_no_features(table):
     assert prepare_table(table[["sold"]], "sold").X.shape == (60, 0)
     data = prepare_table(table.set_index("day")["sold"], "sold", time="day", drop="day")
@@ -275,3 +285,48 @@ def test_a_missing_target_changes_nothing_that_is_learned(table):
 def test_many_classes(table):
     many = pd.DataFrame({"y": [f"class {i % 300}" for i in range(900)]})
     assert prepare_table(many, "y").y.nunique() == 300
+
+
+@pytest.mark.parametrize(
+    ("times", "form", "order"),
+    [
+        ([310124, 11223, 50224], "%d%m%y", [1, 0, 2]),
+        ([20249, 20251, 202410], "%Y%m", [0, 2, 1]),
+    ],
+)
+def test_times_in_digits_that_sort_wrongly_need_their_format(times, form, order):
+    table = pd.DataFrame({"t": times, "y": [1.5, 2.5, 4]})
+    with pytest.raises(ValueError, match="sorts wrongly"):
+        prepare_table(table, "y", time="t")
+    data = prepare_table(table, "y", time="t", date_format={"t": form})
+    assert data.rows.tolist() == order
+
+
+@pytest.mark.parametrize("times", [[231201, 240131, 240205], [201112, 201201, 201202]])
+def test_times_in_digits_with_the_year_first_stay(times):
+    table = pd.DataFrame({"t": times, "y": [1.5, 2.5, 4]})
+    assert prepare_table(table, "y", time="t").times.tolist() == times
+
+
+def test_a_polars_frame_keeps_its_time_zone(table):
+    table["day"] = pd.date_range("2024", periods=60, freq="5h", tz="Asia/Tokyo")
+    pd.testing.assert_frame_equal(prepare(pl.from_pandas(table)).X, prepare(table).X)
+
+
+def test_a_second_table_keeps_the_spelling_of_groups_and_notes_new_classes():
+    first = pd.DataFrame({"g": ["01", "02"], "y": ["no", "yes"]})
+    second = pd.DataFrame({"g": [2, 3], "y": ["no", "Yes"]})
+    applied = prepare_table(first, "y", group="g").apply(second)
+    assert applied.groups.tolist() == ["02", "3"]
+    assert "new class 'Yes'" in applied.changes["reason"].item()
+
+
+def test_a_target_named_in_numbers_is_no_text():
+    table = pd.DataFrame({"y": list("0110")})
+    assert prepare_table(table, "y", numbers="y").y.tolist() == [0, 1, 1, 0]
+
+
+def test_minutes_do_not_run_over_into_hours():
+    parts = {"year": 2024, "month": 1, "day": 1, "hour": 9, "minute": [30, 930]}
+    with pytest.raises(ValueError, match="no date in row 1"):
+        prepare_table(pd.DataFrame(parts | {"y": [1, 2]}), "y", time=list(parts))

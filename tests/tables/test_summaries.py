@@ -102,6 +102,9 @@ def test_nested_subtotals_with_labels_in_later_columns(save):
         [*BODY, ["Total Energies", 7.5, 31.0]],
         [*BODY, ["Min", 3.5, 8.0], ["Max", 7.5, 31.0]],
         [*BODY, ["SD", 7.5, 31.0]],
+        [*A, *(["ALL", *row[1:]] for row in B[:9]), *B[9:]],
+        [["All items", *row[1:]] for row in BODY[:9]],
+        [["a", 0.01 * 2**i, 5.5] for i in range(9)],
         [[name, *row[1:]] for name, row in zip(["mean", "sd"] * 20, BODY, strict=True)],
     ],
 )
@@ -121,6 +124,10 @@ def test_a_row_that_the_total_counts_is_data(save, name):
     [
         ([*BODY, FIRM], {"skip_footer": 1}),
         (BODY + line("World"), {"skip_footer": 1}),
+        (BODY + line("Moyenne", np.mean), {"skip_footer": 1}),
+        (BODY + line("Totaal") + line("Gemiddeld", np.mean), {"skip_footer": 2}),
+        (BODY + line("Media", np.mean) + line("DS", np.std), {"skip_footer": 2}),
+        (line("World") + BODY, {"skip_lines": [2]}),
         (BODY + line("Overall", np.mean), {"skip_footer": 1}),
         (BODY + DESCRIBED, {"skip_footer": 8}),
         ([*BODY, ["Mean", 7.5, 31.0], ["SD", 1, 2]], {"skip_footer": 2}),
@@ -160,6 +167,9 @@ def test_merged_cells_join_two_rows_of_names(book, merged, names):
     [
         [[None, "sales", "cost"], ["shop", 2024, 2024]],
         [["shop", "sales", "cost"], [None, 2024, 2024]],
+        [["shop", "sales", "cost"], ["name", 2023, 2024]],
+        [["shop", "sales", "cost"], [1, 2, 3]],
+        [["shop", "sales", "cost"], ["(1)", "(2)", "(3)"]],
     ],
 )
 def test_a_second_row_of_names_is_not_taken_for_data(save, head):
@@ -217,9 +227,24 @@ def test_names_that_span_columns_with_no_merged_cells(save):
         read_table(save([["shop", "sales", None], [None, 1, 2], *BODY]))
 
 
-def test_a_total_with_no_label_among_numbers(save):
+@pytest.mark.parametrize("find", [np.sum, np.mean])
+def test_a_summary_with_no_label_among_numbers(save, find):
     with pytest.raises(ValueError, match=r"Line 42 .*skip_footer=1"):
-        read_table(save([["x", "y"], *V.tolist(), V.sum(axis=0).tolist()]))
+        read_table(save([["x", "y"], *V.tolist(), find(V, axis=0).tolist()]))
+
+
+def test_rows_that_are_means_by_design_stay(save):
+    corners = [[x, y] for x in (150.25, 170.75) for y in (1.125, 3.625)] * 2
+    rows = corners + [[160.5, 2.375]] * 3
+    assert read_table(save([["x", "y"], *rows])).to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("rows", "at"), [([[None, 10, 20], *BODY], 2), ([*BODY, ["Rows", 40]], 42)]
+)
+def test_a_short_first_or_last_row_is_pointed_out(save, rows, at):
+    table = read_table(save(HEAD + rows))
+    assert len(table) == 41 and f"skip_lines=[{at}]" in table.attrs["notes"][0]
 
 
 def test_headings_among_the_rows_are_pointed_out(save):
