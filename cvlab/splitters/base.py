@@ -35,7 +35,9 @@ class Splitter(BaseCrossValidator):
         given = {"y": y, "groups": groups} | routed
         used: dict[str, Any] = {name: given.get(name) for name in self.uses}
         data = Data(X).knowing(**used)
-        yield from self.splits_of(self.complete(data, inner=True))
+        yield from self.splits_of(
+            self.complete(data, inner=self._may_cut_columns(data))
+        )
 
     def complete(self, data: Data, inner: bool = False) -> Data:
         """Add to the data the times or coordinates that this splitter was given."""
@@ -68,6 +70,10 @@ class Splitter(BaseCrossValidator):
 
     @abstractmethod
     def _splits(self, data: Data) -> Iterator[Split]: ...
+
+    def _may_cut_columns(self, data: Data) -> bool:
+        """Whether rows numbered from 0 may take the first entries of longer columns."""
+        return False
 
     def _remedy(self) -> str:
         return "Lower n_splits."

@@ -61,6 +61,10 @@ class Clock:
 
     def later(self, ticks: Any, step: Step) -> Any:
         """Move forward by a step. A count stops at the last time."""
+        if (months := whole_months(step)) and type(step) is not pd.DateOffset:
+            # MonthEnd could be one day on, and the next BMonthEnd over a month.
+            whole = self._add(ticks, pd.DateOffset(months=months))
+            return np.maximum(whole, self._add(ticks, step))
         if not isinstance(step, int):
             return self._add(ticks, step)
         if step == 0:

@@ -23,6 +23,8 @@ from cvlab.splitters.windows import windows
 class BlockingTimeSeriesSplit(TimeSplitter):
     """Cut time into disjoint blocks; train on the start of each, validate on its end.
 
+    If label ends come with the data, a row trains only if its label has ended.
+
     Parameters
     ----------
     n_splits : int, default 5
@@ -67,6 +69,7 @@ class BlockingTimeSeriesSplit(TimeSplitter):
         for block in timeline.blocks(self.n_splits, "n_splits"):
             tail = block[min(share_of(self.train_size, len(block)), len(block) - 1) :]
             train = timeline.rows_before(timeline.earlier(tail[0], gap), block[0])
+            train &= timeline.end < tail[0]
             yield np.flatnonzero(train), np.flatnonzero(timeline.during(tail))
 
     def _remedy(self) -> str:

@@ -21,8 +21,8 @@ class GroupedWalkForwardSplit(WalkForwardSplit):
 
     The windows are those of `WalkForwardSplit`. Each holds out the groups that are
     new in it, and a share of those that have training rows. These take turns, so
-    where all groups start together each is validated once. No split holds out more
-    than half of them, so one or two splits may not reach them all.
+    where all groups start together each is validated once. A single split is a
+    hold-out of half of them.
 
     Parameters
     ----------
@@ -98,8 +98,9 @@ def _hold_out(seen: Mask, active: Mask, turns: Any, done: int, n_splits: int) ->
     """Mark a window's new groups, and those of the others whose turn it is."""
     held_out = active & ~seen
     waiting = np.flatnonzero(active & seen & (turns == 0))
-    # At least half of the groups that can train do so.
-    count = min(-(-len(waiting) // (n_splits - done)), seen.sum() // 2)
+    # Half of the groups that can train do so. Of two splits, one takes the odd group.
+    most = (seen.sum() + (n_splits == 2 and seen.sum() > 1)) // 2
+    count = min(-(-len(waiting) // (n_splits - done)), most)
     held_out[waiting[:count]] = True
     if not held_out.any():  # All have had their turn, and a second round begins.
         again = np.flatnonzero(active)

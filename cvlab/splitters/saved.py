@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.model_selection import TimeSeriesSplit
 
 from cvlab.core.data import Data
 from cvlab.core.files import write_whole
@@ -18,9 +19,20 @@ from cvlab.core.rows import Positions, Split
 from cvlab.splitters.base import Splitter
 from cvlab.splitters.fingerprint import columns_of, fingerprint, matches
 from cvlab.splitters.split_file import Contents, decode, encode, to_rows, to_runs
-from cvlab.splitters.stream import SplitStream, check_time_order
+from cvlab.splitters.stream import (
+    SplitStream,
+    check_time_order,
+    columns_used,
+    is_splitter,
+)
 
 MOST_LINES = 20_000_000
+RESPECTED_BY = {
+    "groups": "GroupKFold",
+    "times": "WalkForwardSplit",
+    "label_end": "PurgedKFold",
+    "coordinates": "SpatialBlockKFold",
+}
 
 
 def save_splits(
@@ -48,7 +60,7 @@ def save_splits(
     X : table
         The rows. `load_splits` needs the same values in the same order.
     y, groups, times, label_end, coordinates : optional
-        Whatever the splitter needs.
+        Whatever the splitter needs. All but ``y`` are refused if it ignores them.
 
     Examples
     --------
@@ -60,9 +72,11 @@ def save_splits(
     ...     Path(folder, "folds.csv").read_text().splitlines()[3:6]
     ['split,side,first,last', '0,train,2,3', '0,validation,0,1']
     """
-    known = {"times": times, "label_end": label_end, "coordinates": coordinates}
-    data = Data(X, y, groups=groups).knowing(inner=False, **known)
+    data = Data(
+        X, y, groups=groups, times=times, label_end=label_end, coordinates=coordinates
+    )
     check_time_order(cv, data)
+    _refuse_ignored(cv, data)
     stream = SplitStream(cv, data)
     columns = [fingerprint(column) for column in columns_of(data.X)]
     sides: list[Positions] = []
@@ -76,6 +90,19 @@ def save_splits(
                 f"{MOST_LINES:,}. Save fewer splits, or share the splitter's seed."
             )
     write_whole(Path(path).expanduser(), encode(Contents(data.n_rows, columns, sides)))
+
+
+def _refuse_ignored(cv: Any, data: Data) -> None:
+    """Refuse a column that the splits would seem to respect, and do not."""
+    used = columns_used(cv) if is_splitter(cv) else frozenset()
+    if isinstance(cv, TimeSeriesSplit):
+        used |= {"times"}
+    for name, splitter in RESPECTED_BY.items():
+        if getattr(data, name) is not None and name not in used:
+            raise ValueError(
+                f"{type(cv).__name__} ignores {name}, and so would the saved splits. "
+                f"Use a splitter such as {splitter}, or leave {name} out."
+            )
 
 
 def load_splits(path: str | PathLike[str], X: Any) -> SavedSplits:

@@ -43,8 +43,7 @@ def read_span(span: Any, name: str) -> Step | float:
     elif isinstance(span, str):
         step = _parse_text(" ".join(span.split()))
     elif isinstance(span, BaseOffset):
-        is_exact = isinstance(span, pd.offsets.Tick) and span.rule_code != "D"
-        step = pd.Timedelta(span) if is_exact else span
+        step = _from_offset(span, name)
     elif isinstance(span, Integral) and not isinstance(span, bool):
         step = int(span)
     elif isinstance(span, Real) and 0 <= float(span) < 1:
@@ -61,6 +60,25 @@ def read_span(span: Any, name: str) -> Step | float:
     return step or 0
 
 
+def _from_offset(span: BaseOffset, name: str) -> Step:
+    """Read an offset as a length. Some only lead to a date, which may be tomorrow."""
+    offsets = pd.offsets
+    if isinstance(span, offsets.Day | offsets.Week):
+        days = span.n * (7 if isinstance(span, offsets.Week) else 1)
+        return _calendar_days(pd.Timedelta(days=days))
+    if isinstance(span, offsets.Tick):
+        return pd.Timedelta(span)
+    is_length = isinstance(span, offsets.BusinessDay | offsets.BusinessHour) or (
+        type(span) is pd.DateOffset and all(unit.endswith("s") for unit in span.kwds)
+    )
+    if not span.n or span.normalize or not (is_length or whole_months(span)):
+        raise ValueError(
+            f"{name}={span!r} leads to a date, and is no length of time. Give one such "
+            "as '14D' or '1 month'. For labels that end on a date, use label_end."
+        )
+    return span
+
+
 def _parse_text(text: str) -> Step | None:
     if months := re.fullmatch(MONTH_TEXT, text):
         count = int(months[1] or 1) * MONTHS_IN[months[2][0].lower()]
@@ -73,7 +91,8 @@ def _parse_text(text: str) -> Step | None:
     if days := re.fullmatch(r"(\d*) ?([dw]|days?|weeks?|wks?)", text):
         return _calendar_days(pd.Timedelta(int(days[1] or 1), days[2][0].upper()))
     if business_days := re.fullmatch(r"(\d*) ?(b|business days?)", text):
-        return pd.offsets.BusinessDay(int(business_days[1] or 1))
+        count = int(business_days[1] or 1)
+        return pd.offsets.BusinessDay(count) if count else 0
     # pandas reads "7" as nanoseconds, "1m" and "P1M" as a minute, and "1,5h" as 15.
     if re.match(rf"$|{NUMBER} ?m\b", text) or not re.fullmatch(ELAPSED_TEXT, text):
         return None

@@ -24,8 +24,8 @@ from cvlab.splitters.globe import (
     read_km,
 )
 
-# A buffer below this share of the map suggests that the coordinates are no degrees.
-LEAST_SHARE = 1e-4
+# Read as degrees, a map in metres or in km leaves its buffer below these shares of it.
+SHARE_IF_METRES, SHARE_IF_KM = 1e-4, 5e-3
 
 
 class SpatialBlockKFold(Splitter):
@@ -103,7 +103,7 @@ class SpatialBlockKFold(Splitter):
             sites, site_of_row = distinct_sites(longitude_latitude(coordinates))
             points, km = on_sphere(sites), read_km(str(self.buffer)) or 0
             across = np.ptp(points, axis=0).max()
-            if 0 < km < LEAST_SHARE * across and not named_as_degrees(coordinates):
+            if not named_as_degrees(coordinates) and _is_lost(km, points, across):
                 raise ValueError(
                     f"buffer={self.buffer!r} reads the coordinates as degrees, which "
                     f"makes the map {across:,.0f} km wide. For a flat map, give a bare "
@@ -120,6 +120,14 @@ class SpatialBlockKFold(Splitter):
 
     def _remedy(self) -> str:
         return f"Lower buffer={self.buffer!r}, or raise n_splits."
+
+
+def _is_lost(km: float, points: Points, across: float) -> bool:
+    """Whether a buffer is so small on its map that it would drop next to nothing."""
+    if not SHARE_IF_METRES * across <= km < SHARE_IF_KM * across:
+        return bool(0 < km < SHARE_IF_METRES * across)
+    gaps = KDTree(points, balanced_tree=False).query(points, [2])[0]
+    return bool(km < np.median(gaps))
 
 
 def distinct_sites(points: Points) -> tuple[Points, Positions]:

@@ -21,6 +21,7 @@ from cvlab.splitters.clock import Clock
 from cvlab.splitters.spans import Span, Step, Units, read_span
 
 Mask = NDArray[np.bool_]
+SPANS = "horizon", "embargo", "gap", "test_size", "step", "train_size"
 UNITS = ["s", "ms", "us", "ns"]
 
 
@@ -154,6 +155,18 @@ class TimeSplitter(Splitter):
         if horizon is None and data.label_end is None:
             horizon = data.horizon
         return Timeline(_with_own_clock(data), horizon)
+
+    def _may_cut_columns(self, data: Data) -> bool:
+        # They are the first rows in a nested search, but any rows after reset_index.
+        if not isinstance(self.times, pd.Series):
+            return False
+        if self.times.name in list(getattr(data.X, "columns", ())):
+            first = self.times.iloc[: data.n_rows]
+            return np.array_equal(data.X[self.times.name], first)
+        # Only where nothing but the order counts are the splits the same either way.
+        spans = (read_span(getattr(self, name, 0) or 0, name) for name in SPANS)
+        only_counts = all(isinstance(span, int | float) for span in spans)
+        return only_counts and self.label_end is None and self.times.is_unique
 
     def _remedy(self) -> str:
         spans = [

@@ -65,18 +65,17 @@ def test_a_split_is_a_walk_forward_cut_by_group(seed, start, stay, n_splits, set
         assert train.tolist() == past[~is_out[past]].tolist()
         assert held.tolist() == window[is_out[window]].tolist()
         assert set(group[window]) - set(group[past]) <= set(group[held])
-        assert 2 * len(set(group[train])) >= len(set(group[past]))
+        odd_one = n_splits == 2
+        assert 2 * len(set(group[train])) + odd_one >= len(set(group[past]))
 
 
 @pytest.mark.parametrize("n_groups", [5, 7, 40])
-def test_groups_that_start_together_are_each_validated_once(n_groups):
+@pytest.mark.parametrize("n_splits", [2, 3, 5])
+def test_groups_that_start_together_are_each_validated_once(n_groups, n_splits):
     group, day = panel(888, 0, 60, n_groups)
+    cv = GroupedWalkForwardSplit(n_splits, times=day)
     first, second = (
-        [
-            set(group[b])
-            for _, b in GroupedWalkForwardSplit(times=day).split(day, None, group)
-        ]
-        for _ in range(2)
+        [set(group[b]) for _, b in cv.split(day, None, group)] for _ in range(2)
     )
     assert first == second
     assert sorted(g for held in first for g in held) == list(range(n_groups))

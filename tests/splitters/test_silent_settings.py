@@ -1,0 +1,86 @@
+"""Settings that could pass for doing something, and must do it or be refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas import offsets
+from sklearn.model_selection import KFold
+
+import cvlab
+
+DAYS = pd.Series(pd.date_range("2024-01-01", periods=160), name="day")
+
+
+def listed(splits):
+    return [[side.tolist() for side in split] for split in splits]
+
+
+@pytest.mark.parametrize("setting", ["embargo", "horizon"])
+@pytest.mark.parametrize(
+    ("offset", "length"),
+    [
+        (offsets.MonthEnd(1), "1 month"),
+        (offsets.MonthBegin(1), "1 month"),
+        (offsets.Week(weekday=4), "7D"),
+    ],
+)
+def test_an_anchored_offset_is_a_whole_length(setting, offset, length):
+    found, expected = (
+        listed(cvlab.PurgedKFold(4, **{setting: span}).split(DAYS))
+        for span in (offset, length)
+    )
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    "offset", [offsets.MonthEnd(0), offsets.SemiMonthEnd(), pd.DateOffset(day=31)]
+)
+def test_an_offset_that_only_leads_to_a_date_is_refused(offset):
+    with pytest.raises(ValueError, match="no length of time"):
+        cvlab.BlockingTimeSeriesSplit(gap=offset)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"times": DAYS.dt.to_period("W")},
+        {"times": DAYS, "gap": "7D"},
+        {"times": DAYS, "label_end": DAYS + pd.Timedelta(days=3)},
+    ],
+)
+def test_longer_times_are_refused_where_renumbered_rows_would_differ(settings):
+    X = pd.DataFrame({"x": range(0, 160, 2)})
+    with pytest.raises(ValueError, match="may have been reset"):
+        next(cvlab.WalkForwardSplit(2, **settings).split(X))
+
+
+def test_longer_times_serve_where_the_splits_are_sure():
+    table = DAYS.to_frame()
+    renumbered = table[::2].reset_index(drop=True).set_axis(["other"], axis=1)
+    for X, gap in (renumbered, 3), (table[:90], "7D"):
+        found, expected = (
+            listed(cvlab.WalkForwardSplit(2, times=times, gap=gap).split(X))
+            for times in (DAYS, X.columns[0])
+        )
+        assert found == expected
+
+
+def test_blocks_of_time_drop_labels_that_reach_their_validation_rows():
+    ends = DAYS + pd.Timedelta(days=5)
+    found = cvlab.BlockingTimeSeriesSplit(2).split(DAYS, label_end=ends)
+    assert listed(found) == listed(cvlab.BlockingTimeSeriesSplit(2, gap=5).split(DAYS))
+
+
+@pytest.mark.parametrize("buffer", ["5km", "3mi"])
+def test_a_county_in_km_is_not_taken_for_a_continent(buffer):
+    county = np.random.default_rng(888).uniform(0, 50, (200, 2))
+    cv = cvlab.SpatialBlockKFold(coordinates=county, buffer=buffer)
+    with pytest.raises(ValueError, match="For a flat map"):
+        next(cv.split(county))
+
+
+@pytest.mark.parametrize("name", ["groups", "times", "label_end"])
+def test_saved_splits_ignore_no_column(name, tmp_path):
+    with pytest.raises(ValueError, match=f"KFold ignores {name}"):
+        cvlab.save_splits(tmp_path / "splits.csv", KFold(3), DAYS, **{name: DAYS})
+    assert not list(tmp_path.iterdir())
