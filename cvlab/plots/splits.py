@@ -48,7 +48,7 @@ LABEL_COLORS = [
     *("#DDDDAA", "#B18FA8", "#BBBBBB", "#A8B86C", "#EAD9C6", "#9D9DC7"),
 ]
 CALENDAR_COLORS = ["#EFEFEF", "#C9C9C9"]
-MOST_SPLITS, MOST_CELLS, MOST_WORDS, PADDING = 20, 40, 20, 3
+MOST_SPLITS, MOST_CELLS, PADDING = 20, 40, 3
 Summary = TypeVar("Summary")
 
 
@@ -218,14 +218,19 @@ def _label_strip(
     counts = columns.count(shades % len(colors), len(colors))
     starts, stops = runs(codes)
     letters = 60 * (stops - starts) / len(codes)  # About how many fit in each run.
-    words = [
-        ((starts[run] + stops[run] - 1) / 2, plain(text), "black")
+    texts = {
+        run: text
         for run in np.flatnonzero(letters >= 1)
         if len(text := str(labels[codes[starts[run]]]))
         <= letters[run] - (len(text) > 1)
+    }
+    # Patchy labels mislead. Only the outer runs, often cut short, may lack one.
+    is_patchy = not all(run in texts for run in range(1, len(starts) - 1))
+    words = [
+        ((starts[run] + stops[run] - 1) / 2, plain(text), "black")
+        for run, text in texts.items()
     ]
-    crowded = MOST_WORDS < len(words) < len(starts)  # Patchy labels mislead.
-    return _Strip(name, stacked(counts, palette(colors)), [] if crowded else words)
+    return _Strip(name, stacked(counts, palette(colors)), [] if is_patchy else words)
 
 
 def _new_axes(n_strips: int, has_title: bool, has_source: bool) -> Axes:

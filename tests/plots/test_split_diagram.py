@@ -155,3 +155,8 @@ def test_a_class_named_like_a_role_keeps_its_own_key():
     assert legend(ax) == ["training", "validation", "_rest", "training"]
     first = ax.get_legend().legend_handles[0]
     assert ROLE_OF[to_hex(first.get_facecolor())] == "training"
+
+
+def test_a_few_large_groups_among_many_get_no_stray_labels():
+    groups = np.repeat(range(60), [2, 2, 2, 30, 2, 30] + [2] * 54)
+    assert words(plot_splits(KFold(2), groups, groups=groups)) == []
