@@ -44,6 +44,12 @@ def _series(carried: float, noise: float, rng: np.random.Generator) -> Tables:
     return X[:CUT], X[CUT:], {}
 
 
+def _walk(step: float, rng: np.random.Generator) -> Tables:
+    steps, noise = rng.normal(size=(2, ROWS, COLUMNS))
+    X = step * steps.cumsum(axis=0) + noise
+    return X[:CUT], X[CUT:], {}
+
+
 # Each kind of rows, and the size of the shift that is planted in them.
 CASES: dict[str, tuple[Callable[[np.random.Generator], Tables], float]] = {
     "independent": (_independent, 0.3),
@@ -57,6 +63,8 @@ CASES: dict[str, tuple[Callable[[np.random.Generator], Tables], float]] = {
     "AR(1), 0.9": (partial(_series, 0.9, 0), 2),
     "AR(1), 0.98": (partial(_series, 0.98, 0), 4),
     "AR(1), 0.95, half noise": (partial(_series, 0.95, 0.5), 2),
+    "random walk, steps 0.1 of the noise": (partial(_walk, 0.1), 4),
+    "random walk, steps 0.03 of the noise": (partial(_walk, 0.03), 2),
 }
 
 

@@ -180,7 +180,8 @@ def _situations(
 
 def _run(case: Case, splits: Iterable[Split], assumption: str) -> Audit:
     checks = [check(case) for check in CHECKS]
-    running = [check for check in checks if check.can_run]
+    lacks = [check.lacks() for check in checks]
+    running = [check for check, lack in zip(checks, lacks, strict=True) if not lack]
     counts = []
     for train, test in splits:
         sides = Sides(train, test, case.data.n_rows)
@@ -197,5 +198,5 @@ def _run(case: Case, splits: Iterable[Split], assumption: str) -> Audit:
         filter(None, (check.judge(table[check.kind]) for check in running)),
         key=lambda finding: SEVERITIES.index(finding.severity),
     )
-    lacking = {k: how for check in checks for k, how in check.not_checked().items()}
+    lacking = {what: how for lack in lacks for what, how in lack.items()}
     return Audit(table, findings, lacking, case.meets, assumption)

@@ -44,8 +44,8 @@ class Sides:
 class Labels:
     """A code for each row, such as that of its group or its class."""
 
-    def __init__(self, codes: Positions) -> None:
-        self.codes, self.totals = codes, np.bincount(codes)
+    def __init__(self, codes: Positions, names: Any = None) -> None:
+        self.codes, self.names, self.totals = codes, names, np.bincount(codes)
 
     def among(self, rows: Any) -> Positions:
         """Count each code in these rows."""
@@ -67,19 +67,20 @@ class Case:
     meets: tuple[str, ...]
 
     @cached_property
-    def timeline(self) -> Timeline | None:
-        """The rows' times and labels, if their times are known."""
-        return None if self.data.clock is None else Timeline(self.data, self.horizon)
+    def timeline(self) -> Timeline:
+        """The rows' times and labels."""
+        return Timeline(self.data, self.horizon)
 
     @cached_property
     def groups(self) -> Labels:
         """Each row's group."""
-        return Labels(pd.factorize(self.data.groups)[0])
+        return Labels(*pd.factorize(self.data.groups))
 
     @cached_property
     def labels_look_ahead(self) -> bool:
         """Whether any label ends after its row's time."""
-        return bool(self.timeline and (self.timeline.end > self.timeline.start).any())
+        has_times = self.data.clock is not None
+        return has_times and bool((self.timeline.end > self.timeline.start).any())
 
     @cached_property
     def advised(self) -> tuple[Any, str]:
@@ -105,13 +106,8 @@ class Check(ABC):
     def __init__(self, case: Case) -> None:
         self.case = case
 
-    @property
-    def can_run(self) -> bool:
-        """Whether the case has what `count` needs."""
-        return True
-
-    def not_checked(self) -> dict[str, str]:
-        """Map what this check cannot see to the way to let it."""
+    def lacks(self) -> dict[str, str]:
+        """Map whatever keeps this check from running to the way to give it."""
         return {}
 
     @abstractmethod

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, sparse, stats
+from scipy import fft, sparse, special, stats
 from sklearn.neighbors import NearestNeighbors
 
 from cvlab.core.rows import Positions
@@ -19,7 +19,10 @@ from cvlab.core.rows import Positions
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 TINY, FEWEST_REPEATS = 1e-12, 10
-FEWEST_COSINES, N_RUNS, BAND_LEVEL, ALIKE_LEVEL = 5, 100, 0.1, 0.005
+N_COSINES, ALIKE_LEVEL = 100, 0.005
+KNEES = 0, 4, 8, 16, 32  # The cosine at which a wander's power halves; 0 is a walk.
+WANDER_GAIN, IDLE_GAIN = 4, 1.2  # In deviance. Noise alone seldom gains the first.
+LARGEST_SQUARE, LOOSE_Z, FEWEST_UNNAMED = 9, 0.25, 40
 MOST_DISTANCES, FEWEST_PROBES, MOST_NEIGHBOURS, CLUMP_Z = 2_000_000, 400, 100, 2
 
 
@@ -65,51 +68,83 @@ def group_effect(values: Floats, is_new: Mask, groups: Positions) -> Effect:
     return Effect(1 + correlation * (if_identical - 1), freedom)
 
 
-def serial_effect(values: Floats, trend: NDArray[Any]) -> Effect:
+def serial_effect(values: Floats, trend: NDArray[Any], knees: Any = KNEES) -> Effect:
     """Allow for the likeness of consecutive rows, apart from a step or a slope.
 
-    The variance of a long mean is the mean square of the slowest cosines in the
-    series (Müller and Watson, 2015). The band of cosines is doubled for as long as
-    their power stays level; that rule and its constants are cvlab's own.
+    The variance of a long mean shows in the slowest cosines of the series (Müller
+    and Watson, 2015). Their power is taken to be level, unless noise plus a wander
+    fits them better. Wanders of each strength and memory, up to a random walk, then
+    count by their restricted likelihood. That grid and its limits are cvlab's own.
     """
     direction = _direction(trend)
-    rest = _without(values, direction)
-    power = np.cumsum(fft.dct(rest, axis=0, norm="ortho")[1:] ** 2, axis=0)
-    freedom = np.cumsum(1 - fft.dct(direction, norm="ortho")[1:] ** 2)
-    doublings = np.arange(max(np.log2(len(power) / FEWEST_COSINES), 1))
-    bands = np.minimum(FEWEST_COSINES * 2 ** doublings.astype(int), len(power)) - 1
-    bands = np.append(bands, len(power) - 1)
-    power, freedom = power[bands] / freedom[bands, None], freedom[bands]
-    power /= np.maximum(power[-1], TINY)
+    cosines, along = (
+        fft.dct(each, axis=0, norm="ortho")[1 : N_COSINES + 1]
+        for each in (values, direction)
+    )
+    freedom = len(along) - 1
+    spectra = _spectra(len(along), knees)
+    weight = (along**2 / spectra).sum(axis=1, keepdims=True)
+    left = (1 / spectra) @ cosines**2 - ((along / spectra) @ cosines) ** 2 / weight
+    scale = np.maximum(left, TINY) / freedom
+    deviance = np.log(spectra).sum(axis=1, keepdims=True) + np.log(weight)
+    deviance = deviance + freedom * np.log(scale)
+    gain = deviance[0] - deviance.min(axis=0)
+    # Where most columns wander a little, one that seems not to may hide it in the step.
+    together = gain.clip(max=WANDER_GAIN).sum() - IDLE_GAIN * (len(gain) - 1)
+    wanders = np.maximum(gain, together) > WANDER_GAIN
+    deviance[1:, ~wanders] = np.inf
+    belief = special.softmax(-deviance / 2, axis=0)
 
-    def floors(level: float) -> Floats:
-        return power / (stats.chi2.isf(level, freedom) / freedom)[:, None]
-
-    is_level = power >= np.maximum.accumulate(floors(BAND_LEVEL))
-    widest = np.logical_and.accumulate(is_level).sum(axis=0) - 1
-    # Power already sags within a band that the next one is seen to fall short of.
-    band = np.maximum(widest - 1, 0)
-    factor = power[band, np.arange(len(band))]
-    # Below the slowest cosines it may still rise, as that of a random walk does.
-    factor = np.maximum(factor, _autoregressive_effect(rest))
-    is_alike = (floors(ALIKE_LEVEL) > 1).any(axis=0)
+    spread = np.maximum(_without(values, direction).var(axis=0), TINY)
+    precision = spread / (scale * (spectra @ along**2 / (along @ along))[:, None])
+    mean = (belief * precision).sum(axis=0)
+    doubt = (belief * (precision / mean - 1) ** 2).sum(axis=0) + 2 / freedom
+    is_alike = wanders | (stats.chi2.sf(freedom / mean, freedom) < ALIKE_LEVEL)
     return Effect(
-        np.where(is_alike, factor.clip(1), 1),
-        np.where(is_alike, freedom[band], freedom[-1]),
+        np.where(is_alike, np.maximum(1 / mean, 1), 1),
+        np.where(is_alike, 2 / doubt, len(values) - 2),
     )
 
 
-def _autoregressive_effect(rest: Floats) -> Floats:
-    """Fit an AR(1) to the means of short runs of rows, in which noise cancels."""
-    length = max(len(rest) // N_RUNS, 1)
-    count = len(rest) // length
-    means = rest[: count * length].reshape(count, length, -1).mean(axis=1)
-    variance = (means**2).mean(axis=0)
-    carried = 1 - (np.diff(means, axis=0) ** 2).mean(axis=0) / (2 * variance + TINY)
-    # Taking out a mean and a step has biased it towards 0.
-    carried = (carried + (2 + 4 * carried) / count).clip(0, 1 - 1 / count)
-    long_run = length * variance * (1 + carried) / (1 - carried)
-    return long_run / np.maximum(rest.var(axis=0), TINY)
+def _spectra(count: int, knees: Any) -> Floats:
+    """Return the power of each cosine: first under noise alone, then with wanders."""
+    squares = np.arange(1, count + 1) ** 2
+    shapes = [(1 + knee**2) / (squares + knee**2) for knee in knees]
+    wanders = [2.0**power * shape for shape in shapes for power in range(-1, 18)]
+    # The squared shapes are as smooth as a moving average.
+    wanders += [2.0**power * shape**2 for shape in shapes for power in range(-1, 30)]
+    return 1 + np.array([0 * squares, *wanders])
+
+
+def covariance_effect(values: Floats, is_new: Mask) -> Effect:
+    """Allow for unnamed groups that are too loose to show as clumps.
+
+    Two samples of groups differ a little in most of their means, and also in their
+    covariances, which columns that merely move leave alone. The rule is cvlab's own.
+    """
+    values = values[:, np.ptp(values, axis=0) > 0]
+    if values.shape[1] < 2:
+        return Effect()
+    gaps, noise = 0, TINY
+    for sign, side in (1, values[is_new]), (-1, values[~is_new]):
+        centred, rows = side - side.mean(axis=0), len(side)
+        products = centred.T @ centred / rows
+        gaps = gaps + sign * products
+        noise = noise + ((centred**2).T @ centred**2 / rows - products**2) / (rows - 1)
+    # Squared z-scores, but for the largest of each kind, which may be a true shift.
+    means, covariances = (
+        np.sort(squares)[:-1].clip(max=LARGEST_SQUARE)
+        for squares in (
+            (_direction(is_new) @ _standardised(values)) ** 2,
+            np.asarray(gaps**2 / noise)[np.triu_indices(values.shape[1])],
+        )
+    )
+    chance = 1 + LOOSE_Z * np.sqrt(2 / len(covariances))
+    if means.mean() <= 1 or covariances.mean() <= chance:
+        return Effect()
+    # Groups move means more: twice as much if half is shared. This allows for four.
+    factor = max(min(4 * covariances.mean(), len(values) / FEWEST_UNNAMED), 1)
+    return Effect(factor, len(values) / factor)
 
 
 def clump_effect(values: Floats, is_new: Mask, random: np.random.RandomState) -> Effect:

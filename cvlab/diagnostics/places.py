@@ -13,6 +13,7 @@ from cvlab.splitters.globe import (
     named_as_degrees,
     north_first,
 )
+from cvlab.splitters.spatial import distinct_sites
 
 FARTHEST_NEIGHBOUR = 0.1  # As a share of the map's diagonal.
 WIDEST_SITE = 0.1  # As a share of the way to the next group.
@@ -40,10 +41,9 @@ def gather_groups(points: Points, group: Positions) -> Points:
 
 
 def nearest_sites(points: Points) -> tuple[Positions, Positions]:
-    """Return each row's site, and the nearest other one, or its own if none is near."""
-    sites, site = np.unique(points[:, 0] + 1j * points[:, 1], return_inverse=True)
-    points = np.column_stack([sites.real, sites.imag])
-    reach = FARTHEST_NEIGHBOUR * np.hypot(*np.ptp(points, axis=0))
-    tree = KDTree(points, balanced_tree=False)
-    nearest = tree.query(points, [2], distance_upper_bound=reach)[1][site, 0]
-    return site, np.where(nearest < len(sites), nearest, site)
+    """Return each row's site, and each site's neighbour, or itself if none is near."""
+    sites, site = distinct_sites(points)
+    reach = FARTHEST_NEIGHBOUR * np.hypot(*np.ptp(sites, axis=0))
+    tree = KDTree(sites, balanced_tree=False)
+    nearest = tree.query(sites, [2], distance_upper_bound=reach)[1][:, 0]
+    return site, np.where(nearest < len(sites), nearest, np.arange(len(sites)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from cvlab.diagnostics.dependence import (
     Floats,
     Mask,
     clump_effect,
+    covariance_effect,
     group_effect,
     serial_effect,
 )
@@ -50,12 +52,12 @@ class Pooled:
         named = [name for name in (groups, times) if isinstance(name, str)]
         _check_columns(X_train, X_test, named)
         tables = read_both(X_train, X_test, groups=groups, times=times)
-        has_times = tables[0].clock is not None and not independent
-        self.in_series = has_times or (groups is None and not independent)
+        self.has_times = tables[0].clock is not None and not independent
         self.may_clump = groups is None and not independent
+        self.in_series = self.has_times or self.may_clump
         self.key: Any = None
         self.clumps = Effect()
-        old, new = (_sample(data, has_times, random) for data in tables)
+        old, new = (_sample(data, self.has_times, random) for data in tables)
         frames = [_features(data) for data in (old, new)]
         frame = stack_frames(*frames).drop(columns=named, errors="ignore")
         if frame.columns.empty:
@@ -75,6 +77,14 @@ class Pooled:
             self.key, self.groups = self.names[coarsest], self.X[:, coarsest]
             return
         self.clumps = clump_effect(levels, self.is_new, random)
+        if not self.has_times:
+            self.clumps |= covariance_effect(levels, self.is_new)
+
+    def as_independent(self) -> Pooled:
+        """Return the same rows, with no allowance for their likeness."""
+        rows = copy.copy(self)
+        rows.groups, rows.in_series, rows.clumps = None, False, Effect()
+        return rows
 
     def first_half(self, random: np.random.RandomState) -> Mask:
         """Mark half of each table, and keep alike rows on one side."""
@@ -103,9 +113,9 @@ class Pooled:
             effect = group_effect(values, is_new, self.groups[rows])
         effects = [effect]
         if self.in_series:
-            # A steady drift is a shift, and no sign of a wandering series.
-            trends = [is_new, np.arange(len(is_new))]
-            serial = [serial_effect(values, trend) for trend in trends]
+            # A steady drift is a shift, unless a random walk could have drawn it.
+            step = serial_effect(values, is_new)
+            serial = step, serial_effect(values, np.arange(len(is_new)), knees=[0])
             effects = [effect | s if self.may_clump else effect + s for s in serial]
         factors = [np.maximum(each.factor, at_least) for each in effects]
         p_values = [
@@ -116,7 +126,7 @@ class Pooled:
         return np.min(p_values, axis=0), least
 
     def describe(self, effects: Floats, shifted: bool) -> str:
-        """Say how much the rows' dependence cost, if it was much."""
+        """Say what the rows' dependence cost, and what a difference leaves open."""
         words = []
         if self.key is not None:
             words.append(
@@ -129,7 +139,12 @@ class Pooled:
                 f"{len(self.X) / effect:,.0f}."
             )
         if shifted and self.groups is None and self.may_clump:
-            words.append("If rows repeat a person or a shop, pass groups=.")
+            words.append(
+                "Rows that repeat a few people or shops can differ while their source "
+                "does not: if these do, pass groups=."
+            )
+        if shifted and self.in_series:
+            words.append("In a series, the move may be a slow wander.")
         return " ".join(words)
 
 

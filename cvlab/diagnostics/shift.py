@@ -32,7 +32,8 @@ class Shift(Result):
         Held-out AUC of a classifier that guesses which table a row is from. One
         half means that it cannot tell.
     p_value : float
-        Against the two tables coming from one source.
+        Against the two tables coming from one steady source, with the dependence
+        between rows that was named or could be seen.
     columns : DataFrame
         A row for each column, most telling first. ``auc_drop`` is the AUC lost when
         the column is shuffled. ``distance`` is the largest gap between the column's
@@ -106,7 +107,9 @@ def shift_test(
     missing values are fine.
 
     Rows of one group, or close in time, count for less than independent ones.
-    Without ``groups``, such likeness is looked for along the rows and in clumps.
+    Without ``groups``, such likeness is looked for along the rows, in clumps
+    and in the covariances. A difference that unnamed groups seem to explain is
+    refused, until ``groups`` or ``independent`` says which it is.
 
     Parameters
     ----------
@@ -142,7 +145,7 @@ def shift_test(
     levels = stats.rankdata(rows.X, axis=0) / len(rows.X)
     varies = np.ptp(levels, axis=0) > 0
     rows.look_for_clumps(levels, random)
-    p_columns, effects = _test_columns(rows, levels, max(int(varies.sum()), 1))
+    p_columns, effects = _test_columns(rows, levels)
     is_slow = len(levels) / effects < FEWEST_INDEPENDENT
     is_slow &= varies & (p_columns >= SIGNIFICANCE)
     if varies.any() and is_slow[varies].all():
@@ -154,19 +157,20 @@ def shift_test(
         )
     auc, p_model, drops = tell_apart(rows, float(effects.max()), random)
     gaps = stats.ks_2samp(levels[~rows.is_new], levels[rows.is_new], method="asymp")
-    # A half's AUC has this standard error if the rows are independent.
-    error = math.sqrt(sum(1 / size for size in rows.sizes) / 6)
-    p_naive = min(stats.norm.sf(auc, 0.5, error), gaps.pvalue.min() * len(rows.names))
     # The trees remember clumps, which no split can keep whole.
     p_model = 1 if rows.clumps.factor > 1 else p_model / CLASSIFIER_SHARE
     p_value = float(min(1, p_model, p_columns.min()))
-    is_alike = effects.max() > 1.5 and (rows.in_series or rows.may_clump)
-    inconclusive = bool(is_alike and p_naive < PLAIN_TO_SEE and p_value >= SIGNIFICANCE)
+    inconclusive = bool(
+        p_value >= SIGNIFICANCE
+        and rows.in_series
+        and effects.max() > 1.5
+        and _p_if_independent(rows, levels, auc) < PLAIN_TO_SEE
+    )
     if inconclusive and rows.clumps.factor >= effects.max():
         raise ValueError(
-            "The tables differ in clumps of alike rows. If those are repeats of a "
-            "person or a shop, that is no shift: pass groups=. If the rows are "
-            "independent, it is one: pass independent=True."
+            f"The tables differ (AUC {auc:.2f}), but as clumps of alike rows do. If "
+            "rows repeat a person or a shop, that may be no shift: pass groups=. If "
+            "the rows are independent, it is one: pass independent=True."
         )
 
     table = pd.DataFrame(
@@ -188,8 +192,15 @@ def shift_test(
     )
 
 
-def _test_columns(rows: Pooled, levels: Floats, count: int) -> tuple[Floats, Floats]:
+def _p_if_independent(rows: Pooled, levels: Floats, auc: float) -> float:
+    error = math.sqrt(sum(1 / size for size in rows.sizes) / 6)  # Of a half's AUC.
+    p_columns = _test_columns(rows.as_independent(), levels)[0]
+    return float(min(stats.norm.sf(auc, 0.5, error), p_columns.min()))
+
+
+def _test_columns(rows: Pooled, levels: Floats) -> tuple[Floats, Floats]:
     """Return each column's p-value, after Bonferroni's rule, and its design effect."""
+    count = max(int(np.count_nonzero(np.ptp(levels, axis=0))), 1)
     p_levels, effects = rows.compare(levels)
     p_spreads = rows.compare(np.abs(levels - levels.mean(axis=0)))[0]
     p_values = np.minimum(p_levels, p_spreads) * 2 * count / COLUMNS_SHARE

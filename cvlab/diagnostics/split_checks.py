@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cvlab.core import meets
+from cvlab.core.rows import Positions
 from cvlab.core.target import class_codes
 from cvlab.core.times import date_columns
 from cvlab.diagnostics.check import VALIDATION_ROWS, Check, Labels, Sides
 from cvlab.diagnostics.duplicates import identical_rows
 from cvlab.diagnostics.place_check import NearRows
+from cvlab.diagnostics.spelling import bare
 from cvlab.diagnostics.verdict import BY_DESIGN, CAUTION, LEAK, Finding
 from cvlab.splitters.stream import SplitStream
-from cvlab.splitters.timeline import Timeline
+from cvlab.splitters.timeline import Mask
 
 
 class _SharedRows(Check):
@@ -64,24 +66,41 @@ class _DuplicateRows(Check):
 
 
 class _GroupCheck(Check):
-    @property
-    def can_run(self) -> bool:
-        return self.case.data.groups is not None
-
-    def not_checked(self) -> dict[str, str]:
-        return {} if self.can_run else {"groups": "pass groups="}
+    def lacks(self) -> dict[str, str]:
+        return {"groups": "pass groups="} if self.case.data.groups is None else {}
 
 
 class _SharedGroups(_GroupCheck):
     kind = "shared_groups"
+    lookalikes = ""
+
+    @cached_property
+    def bare_names(self) -> Positions:
+        """A code for each group, which those with almost one name share."""
+        names = self.case.groups.names
+        if isinstance(names[0], str):
+            return pd.factorize(np.array([*map(bare, names)], dtype=object))[0]
+        return np.arange(len(names))
 
     def count(self, sides: Sides) -> int:
         training, validated = self.case.groups.on_each_side(sides)
-        return int(training @ (validated > 0))
+        if not (shared := int(training @ (validated > 0))):
+            self._note_lookalikes(training > 0, validated > 0)
+        return shared
+
+    def _note_lookalikes(self, trains: Mask, held_out: Mask) -> None:
+        codes, names = self.bare_names, self.case.groups.names
+        if (alike := held_out & np.isin(codes, codes[trains])).any():
+            twin = trains & (codes == codes[alike][0])
+            self.lookalikes = f"{str(names[twin][0])!r} and {str(names[alike][0])!r}"
 
     def judge(self, counts: pd.Series) -> Finding | None:
         what = "from a group that is also validated"
         if meets.NEW_GROUPS in self.case.meets:
+            if self.lookalikes and not counts.any():
+                evidence = f"groups such as {self.lookalikes} lie on opposite sides"
+                remedy = "If they are one, the score is too good: write them alike."
+                return Finding(self.kind, CAUTION, evidence, remedy)
             remedy = "A new group has no such rows, so the score is too good. "
             return self.found(counts, LEAK, what, remedy + self.case.advice)
         if meets.KNOWN_GROUPS in self.case.meets:
@@ -122,27 +141,19 @@ class _UnseenGroups(_GroupCheck):
 
 
 class _TimeCheck(Check):
-    @property
-    def can_run(self) -> bool:
-        return self.case.timeline is not None
-
-    @property
-    def timeline(self) -> Timeline:
-        return cast(Timeline, self.case.timeline)
+    def lacks(self) -> dict[str, str]:
+        if self.case.data.clock is not None:
+            return {}
+        dates = date_columns(self.case.data.X)
+        return {"time": f"pass times={repr(dates[0]) if dates else ''}"}
 
 
 class _FutureRows(_TimeCheck):
     kind = "future_rows"
     trains_on_later = False
 
-    def not_checked(self) -> dict[str, str]:
-        if self.can_run:
-            return {}
-        dates = date_columns(self.case.data.X)
-        return {"time": f"pass times={repr(dates[0]) if dates else ''}"}
-
     def count(self, sides: Sides) -> int:
-        starts = self.timeline.start
+        starts = self.case.timeline.start
         first = starts[sides.test].min()
         self.trains_on_later = (
             self.trains_on_later or sides.training(starts > first) > 0
@@ -165,17 +176,14 @@ class _FutureRows(_TimeCheck):
 class _OverlappingLabels(_TimeCheck):
     kind = "overlapping_labels"
 
-    @property
-    def can_run(self) -> bool:
-        return self.case.labels_look_ahead or self.case.data.label_end is not None
-
-    def not_checked(self) -> dict[str, str]:
-        if self.can_run or self.case.timeline is None:
+    def lacks(self) -> dict[str, str]:
+        if self.case.labels_look_ahead or self.case.data.label_end is not None:
             return {}
-        return {"labels that look ahead": "pass horizon= or label_end="}
+        labels = {"labels that look ahead": "pass horizon= or label_end="}
+        return super().lacks() or labels
 
     def count(self, sides: Sides) -> int:
-        return sides.training(self.timeline.overlapping(sides.held_out))
+        return sides.training(self.case.timeline.overlapping(sides.held_out))
 
     def judge(self, counts: pd.Series) -> Finding | None:
         if not self.case.labels_look_ahead:
@@ -202,12 +210,8 @@ class _MissingClasses(Check):
         columns = () if y is None else y.reshape(len(y), -1).T
         return [Labels(c) for c, _ in map(class_codes, columns) if c is not None]
 
-    @property
-    def can_run(self) -> bool:
-        return bool(self.labels)
-
-    def not_checked(self) -> dict[str, str]:
-        return {} if self.can_run else {"classes": "needs class labels as y"}
+    def lacks(self) -> dict[str, str]:
+        return {} if self.labels else {"classes": "needs class labels as y"}
 
     def count(self, sides: Sides) -> int:
         fewer = (np.minimum(*label.on_each_side(sides)) for label in self.labels)

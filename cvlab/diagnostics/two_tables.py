@@ -11,6 +11,7 @@ from scipy import sparse
 from cvlab.core.data import ROW_ORDER, Data
 from cvlab.core.rows import as_frame
 from cvlab.core.times import in_own_zone
+from cvlab.diagnostics.spelling import refuse_respelled_groups
 from cvlab.splitters.globe import north_first
 from cvlab.splitters.spans import Span, read_span
 
@@ -33,6 +34,8 @@ def read_both(X_train: Any, X_test: Any, **known: Any) -> tuple[Data, Data]:
             "Only one of the two tables has dates in its index. Pass times=, or give "
             "both the same kind of index."
         )
+    if train.groups is not None:
+        refuse_respelled_groups(train.groups, test.groups)
     return train, test
 
 

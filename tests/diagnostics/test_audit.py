@@ -416,3 +416,35 @@ def test_steps_are_not_counted_over_the_gap_between_two_tables():
         audit(table[:100], table[130:], horizon=5)
     assert audit(table[:100], table[130:], horizon="5B").leaks == []
     assert audit(table[:100], table[100:], horizon=5).leaks == ["overlapping_labels"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("007", "7"), ("7.0", "7"), ("ab", "AB "), ("P-01", "p-1")]
+)
+def test_a_group_written_in_two_ways_is_never_passed(one, other):
+    train, test = pd.DataFrame({"id": [one, "x"]}), pd.DataFrame({"id": [other, "y"]})
+    with pytest.raises(ValueError, match="write both tables' labels alike"):
+        audit(train, test, groups="id")
+    report = audit(KFold(2), np.arange(4), groups=[one, "x", other, "y"])
+    assert severities(report) == {"shared_groups": "caution"}
+    assert repr(one) in report.summary and repr(other) in report.summary
+    assert not audit(KFold(2), np.arange(4), groups=[one, other, "x", "y"]).findings
+
+
+def test_codes_that_differ_in_a_zero_that_counts_stay_apart():
+    train, test = (pd.DataFrame({"id": ids}) for ids in (["7", "1.5"], ["70", "1.05"]))
+    assert not audit(train, test, groups="id").findings
+
+
+def test_a_partly_mingled_split_is_no_new_region():
+    points = np.random.default_rng(888).uniform(size=(1000, 2))
+    rows, region = np.arange(1000), points[:, 0] < 0.2
+    strays = region | (rows % 20 == 0)
+
+    def leaks(masks, places=points):
+        return audit([(~mask, mask) for mask in masks], rows, coordinates=places).leaks
+
+    assert not leaks([region])
+    assert leaks([strays]) == leaks([region] * 4 + [rows % 5 == 0]) == ["near_rows"]
+    # Ten sites, and a split that cuts through one of the three that it validates.
+    assert leaks([rows < 250], points[rows // 100]) == ["near_rows"]

@@ -94,6 +94,22 @@ def test_a_large_shift_of_dependent_rows_is_found(kind):
     assert "group" not in result.columns.index
 
 
+@pytest.mark.parametrize("kind", ["loose groups", "a walk under noise"])
+def test_faint_dependence_raises_few_false_alarms(kind):
+    rng, n_repeats, alarms = np.random.default_rng(888), 15, 0
+    for _ in range(n_repeats):
+        common, X = rng.normal(size=(2, 600, 5))
+        if kind == "loose groups":
+            X += common[np.r_[rng.permutation(400), 400 + rng.permutation(200)] // 10]
+        else:
+            X += 0.1 * common.cumsum(axis=0)
+        try:
+            alarms += shift_test(X[:400], X[400:], random_state=rng).p_value < 0.05
+        except ValueError as error:
+            assert "independent=True" in str(error)
+    assert alarms <= stats.binom.ppf(0.99, n_repeats, 0.05)
+
+
 def test_design_effects_approach_their_closed_forms():
     rng, rows = np.random.default_rng(888), np.arange(6000)
     X = rng.normal(size=(600, 40))[rows // 10] + rng.normal(size=(6000, 40))
@@ -101,7 +117,7 @@ def test_design_effects_approach_their_closed_forms():
     assert kish.mean() == pytest.approx(1 + 9 * 0.5, rel=0.03)
     X = signal.lfilter([1], [1, -0.8], rng.normal(size=(6000, 40)), axis=0)
     long_run = serial_effect(X, rows >= 4000).factor
-    assert 1 <= np.median(long_run) / (1.8 / 0.2) < 1.5  # It errs on the safe side.
+    assert np.median(long_run) == pytest.approx(1.8 / 0.2, rel=0.1)
 
 
 def test_a_steady_drift_is_a_shift():
