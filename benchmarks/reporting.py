@@ -15,13 +15,13 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 
 from cvlab.reports.build import report
 
 from .data import SEED, regression
 from .leak_exam.peers import SETTINGS, python_with
-from .measure import Row, faster, under
+from .measure import Row, duration, faster, under
 
 SKORE, ROUNDS = "0.28.0", 3
 
@@ -51,6 +51,13 @@ def reporting() -> Iterator[Row]:
                 assert np.array_equal(split[1], same[1])
             work = f"`report`, {name}, {n_rows:,} × 20, {words}"
             yield faster(work, f"skore {SKORE}", ours, theirs, goal=2)
+        if model is boosted:  # Both sides must make these fits, which take most of it.
+            floor = _floor(model, X, y, cv)
+            work = (
+                f"The row above, less the {duration(floor)} that the five fits and "
+                "their predictions take alone"
+            )
+            yield faster(work, f"skore {SKORE}", ours - floor, theirs - floor, goal=2)
     X, y = regression(200_000, 20)
     day, shop = np.divmod(np.arange(len(y)), 400)
     table = pd.DataFrame(X).assign(day=day, shop=shop, y=y)
@@ -62,6 +69,16 @@ def _timed(table: pd.DataFrame, **asked: Any) -> tuple[float, Any]:
     start = time.process_time()
     splits = report(table, "y", **asked).splits
     return time.process_time() - start, splits
+
+
+def _floor(model: Any, X: Any, y: Any, cv: Any) -> float:
+    """Return the best time to fit each split, and predict each held-out row once."""
+    taken = []
+    for _ in range(ROUNDS):
+        start = time.process_time()
+        cross_val_predict(model, X, y, cv=cv)
+        taken.append(time.process_time() - start)
+    return min(taken)
 
 
 def _skore(*job: Any) -> float:

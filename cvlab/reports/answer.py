@@ -158,7 +158,19 @@ class Answer:
         return [
             f"{_setting(job)}, expect {expect}.",
             self._against_rule(),
+            *self._handicap(),
             *_foreseen(job),
+        ]
+
+    def _handicap(self) -> list[str]:
+        """Say so if a user's model fails to beat a rule that knows more than it."""
+        job = self.card.job
+        read = getattr(job.rules.get(self.rule), "columns", [])
+        if not job.form or self.outcome == BETTER or not set(read) & set(job.added):
+            return []
+        return [
+            "That rule reads earlier targets, which your model gets only if you add "
+            "them to the table."
         ]
 
     def _against_rule(self) -> str:

@@ -37,7 +37,7 @@ class _Blend(BaseEstimator):
     The shares minimise the squared error on inner splits that follow ``meets``.
     ``labels`` and ``text`` name the columns that are no numbers. ``levels`` names a
     forecast's earlier targets, the latest first, and ``rules`` those to try as they
-    are.
+    are, the safest last.
     """
 
     def __init__(

@@ -16,6 +16,7 @@ from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
 from cvlab.core.metrics import Array
 from cvlab.reports.encoding import Encoder
+from cvlab.reports.forest import Forest
 
 PENALTIES = {"loose line": 0.05, "line": 2.0, "stiff line": 60.0}
 MEAN, LASSO, TREES, LINE_AND_TREES = "mean", "lasso", "trees", "line and trees"
@@ -110,11 +111,11 @@ class Candidates:
             self.mean = np.average(y, weights=weights)
         if np.ptp(y) == 0 or not views.line.shape[1]:
             return
+        has_past = ~np.isnan(views.anchor)
         # A row with no past, such as a shop's first, is left to the trees.
-        if TREES in names or views.levels.size:
+        if TREES in names or (~has_past).sum() > 1:
             most = MOST_TREE_ROWS if TREES in names else MOST_TREE_ROWS // 10
             self.models[TREES] = _fit_trees(views.trees, y, weights, n_classes, most)
-        has_past = ~np.isnan(views.anchor)
         if not has_past.all():
             views, y = views.take(has_past), y[has_past]
             weights = None if weights is None else weights[has_past]
@@ -196,11 +197,10 @@ def _trees(shape: tuple[int, ...], n_classes: int) -> Any:
             early_stopping=False,
             random_state=0,
         )
-    kind = ensemble.ExtraTreesClassifier if n_classes else ensemble.ExtraTreesRegressor
-    return kind(
+    return Forest(
         20 if n_rows < 100 else 30,
+        bool(n_classes),
         max_features=min(n_columns, max(n_columns // 2, 4 if n_classes else 10), 30),
         # Each leaf stores a number for each class.
         min_samples_leaf=max(2, n_rows * n_classes // 500_000),
-        random_state=0,
     )

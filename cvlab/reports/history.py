@@ -15,7 +15,8 @@ from cvlab.splitters.spans import Span
 from cvlab.splitters.timeline import Timeline
 
 Floats = NDArray[np.float64]
-LAST = "last value"
+LAST, DRIFT = "last value", "last value and drift"
+LUCKY_T = 1.5
 LAGS, WINDOWS = (2, 3, 4), (7, 28, 112)
 MOST_PHASES, MOST_LAGGED_FEATURES = 60, 12
 
@@ -100,6 +101,25 @@ class Past:
         with np.errstate(invalid="ignore"):
             return (sums[self.stop] - sums[first]) / (self.stop - first)
 
+    def drift(self, cells: Floats, places: NDArray[Any]) -> Floats:
+        """Return for each row the change to expect since its latest known value.
+
+        It is the mean change a step in all the series so far, shrunk towards 0 as far
+        as chance could give it.
+        """
+        series, rank = np.divmod(self.keys, len(self.times))
+        later = np.flatnonzero(np.diff(series) == 0) + 1
+        steps = np.maximum(places[rank[later]] - places[rank[later - 1]], 1)
+        changes = (cells[later] - cells[later - 1]) / steps
+        count, total, squares = (
+            np.bincount(rank[later], changes**power, len(places)).cumsum()[self.latest]
+            for power in range(3)
+        )
+        with np.errstate(invalid="ignore", divide="ignore"):
+            t_squared = total**2 * (count - 1) / np.abs(count * squares - total**2)
+            rate = np.nan_to_num(total / count * np.fmax(1 - LUCKY_T**2 / t_squared, 0))
+        return rate * (places[self.rank] - self.lag(places[rank], 1))
+
     def at(self, cells: Floats, places: NDArray[Any], wanted: NDArray[Any]) -> Floats:
         """Return the series' value at an exact step, if that is known."""
         rank = np.minimum(np.searchsorted(places, wanted), len(places) - 1)
@@ -148,6 +168,7 @@ def read_history(
     for season in steps.seasons:
         if 2 * season <= steps.places[-1]:
             _add_season(history, past, cells, steps, season, lead)
+    history.levels[DRIFT] = history.levels[LAST] + past.drift(cells, steps.places)
     if data.X.shape[1] <= MOST_LAGGED_FEATURES:
         for name, values in data.X.items():
             made = history.lagged[name] = f"last {name!r}"

@@ -14,7 +14,7 @@ from cvlab.core.data import Data
 from cvlab.core.meets import LATER_TIMES, NEW_GROUPS, Meets
 from cvlab.core.rows import as_frame
 from cvlab.reports.blend import BlendClassifier, BlendRegressor
-from cvlab.reports.history import LAST, History, read_history
+from cvlab.reports.history import DRIFT, LAST, History, read_history
 from cvlab.reports.job import Job
 from cvlab.reports.request import situations
 from cvlab.reports.rules import ClassBy, MeanBy, Repeat
@@ -117,7 +117,7 @@ def _with_default_model(job: Job, rows: Data, horizon: Span | None) -> Job:
                 read = [*dict.fromkeys([prefix + name, prefix + LAST])]
                 rules[_of_series(words, job, keys)] = Repeat(read)
             settings["levels"] = [prefix + name for name in history.levels]
-            settings["rules"] = [prefix + name for name in history.rules.values()]
+            settings["rules"] = [prefix + n for n in (*history.rules.values(), DRIFT)]
     kept = data.X.drop(columns=_idle_calendar(job), errors="ignore")
     labels = [name for name in labels if name in kept or name not in data.X]
     X = pd.concat([kept, pd.DataFrame(extra | made, data.X.index)], axis=1)

@@ -46,7 +46,9 @@ def learn_shares(
             blocks.append(flat.T @ flat)
         validated += len(held)
     if not np.any(blocks):
-        return pd.Series(0.5, [0 if 0 in names else "line", TREES])
+        # Trees cannot follow a level, so an untested forecast keeps to the last rule.
+        rules = [name for name in names if isinstance(name, int)]
+        return pd.Series(1.0, rules[-1:]) if rules else pd.Series(0.5, ["line", TREES])
     products = np.array(blocks)
     shares = _least_squares(products.sum(axis=0))
     if views.levels.size:

@@ -97,3 +97,10 @@ def test_a_forecast_names_the_features_that_it_takes_to_be_known(rng):
     asked = {"meets": "later times", "time": "day", "model": Ridge(), "leaks": False}
     result = report(table.assign(day=range(60)), "y", drop=["rain"], **asked)
     assert result.verdict.endswith("It takes 'price' to be known in advance.")
+
+
+def test_the_verdict_says_when_only_the_rule_reads_the_past(rng):
+    table = pd.DataFrame({"t": range(80), "x": rng.normal(size=80)})
+    table["y"] = rng.normal(size=80).cumsum()
+    result = cvlab.report(table, "y", meets="later times", time="t", model=Ridge())
+    assert "That rule reads earlier targets" in result.verdict

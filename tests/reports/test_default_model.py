@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.model_selection import KFold
 
 import cvlab
+from cvlab.reports.forest import Forest
 from cvlab.reports.setup import set_up
 
 
@@ -57,6 +59,28 @@ def test_no_feature_knows_a_target_too_recent(shops, rng, horizon, months):
     )
     differs = ~np.isclose(before.X, after.X, equal_nan=True).all(axis=1)
     assert before.data.times[differs].min() == change + pd.DateOffset(months=months)
+
+
+@pytest.mark.parametrize("growth", [0, 2])
+def test_a_short_history_is_forecast_as_well_as_its_noise_allows(rng, growth):
+    """The first split has one time to train on, and so no inner splits."""
+    y = 50 * rng.normal(size=(40, 1)) + rng.normal(growth, 1, (40, 6)).cumsum(axis=1)
+    g, t = np.divmod(np.arange(240), 6)
+    table = pd.DataFrame({"g": g, "t": t, "y": y.ravel()})
+    scores = score(job_for(table, "later times", time="t", group="g")).scores
+    first, *later = scores
+    assert first < 1.3 * np.hypot(1, growth) and np.mean(later) < 1.2
+
+
+def test_the_forest_is_scikit_learns(rng):
+    X, weights, new = rng.normal(size=(60, 4)), rng.random(60), rng.normal(size=(9, 4))
+    for kind, y, method in [
+        (ExtraTreesRegressor, X[:, 0] ** 2, "predict"),
+        (ExtraTreesClassifier, 2 * X.argmax(axis=1), "predict_proba"),
+    ]:
+        ours = Forest(7, method != "predict", max_features=2).fit(X, y, weights)
+        theirs = kind(7, max_features=2, random_state=0).fit(X, y, weights)
+        assert np.allclose(getattr(ours, method)(new), getattr(theirs, method)(new))
 
 
 def test_known_shops_next_month(shops):

@@ -78,7 +78,7 @@ def find_group_means(table: Table) -> dict[Any, tuple[float, str]]:
     return found
 
 
-def _left(X: Floats, y: Floats) -> float:
+def _left(X: Any, y: Floats) -> float:
     """Return the variance that least squares leaves, or a trace if it leaves none."""
     X = np.c_[X, np.ones(len(y))]
     return float((y - X @ np.linalg.lstsq(X, y)[0]).var() + 1e-20)
