@@ -73,7 +73,7 @@ def test_the_order_within_a_day_does_not_change_the_last_class(rng):
     for rows in table, table.sort_values("y"):
         job = set_up(rows, cvlab.prepare_table(rows, "y", time="day"), "later times")
         last.append(job.X["y: last value"])
-    assert last[0].equals(last[1])
+    assert np.array_equal(*last, equal_nan=True)
 
 
 def test_joined_labels_stay_apart_and_keep_their_gaps():
