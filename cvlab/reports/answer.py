@@ -216,7 +216,7 @@ def _foreseen(job: Job) -> list[str]:
         return []
     listed = ", ".join(repr(str(name)) for name in names[:MOST_NAMES])
     more = f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
-    return [f"It takes {listed}{more} to be known in advance."]
+    return [f"The model takes {listed}{more} to be known in advance."]
 
 
 def _setting(job: Job) -> str:

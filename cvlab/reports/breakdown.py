@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvlab.core.meets import NEW_GROUPS
+from cvlab.core.meets import LATER_TIMES, NEW_GROUPS, NEW_REGION
 from cvlab.core.metrics import MeanLoss, Metric
 from cvlab.plots.calibration import calibration_bins
 from cvlab.reports.answer import Answer, short_name
 
-MOST_PERIODS, ROWS_A_PERIOD = 12, 10
+MOST_PERIODS, ROWS_A_PERIOD, FEWEST_ROWS = 12, 10, 30
 
 
 def row_loss(answer: Answer) -> Metric:
@@ -34,6 +34,21 @@ def row_loss(answer: Answer) -> Metric:
     return losses[0]
 
 
+def wild_row(answer: Answer) -> dict[str, Any] | None:
+    """Describe the row that makes most of the squared error, if one does."""
+    job = answer.card.job
+    if short_name(answer.card.metric) not in ("rmse", "mse", "r2"):
+        return None
+    predicted = answer.card.model.out_of_fold
+    weights = 1 if job.data.weights is None else job.data.weights
+    squares = (weights * (job.y - predicted) ** 2).dropna()
+    if len(squares) < FEWEST_ROWS or not squares.max() > squares.sum() / 2:
+        return None
+    row = squares.idxmax()
+    share = squares[row] / squares.sum()
+    return {"share": share, "actual": job.y[row], "predicted": predicted[row]}
+
+
 def error_by(answer: Answer, labels: Any, metric: Metric) -> pd.DataFrame:
     """Return each label's number of rows, and the model's and baseline's scores."""
     ours, theirs = (r[metric.name].by(labels) for r in (answer.card.model, answer.best))
@@ -47,7 +62,7 @@ def error_over_time(answer: Answer) -> pd.DataFrame | None:
     if job.data.times is None:
         return None
     ranks, times = pd.factorize(job.data.times, sort=True)
-    rows = np.unique(np.concatenate([held for _, held in job.splits]))
+    rows = job.validated
     first, count = ranks[rows].min(), np.ptp(ranks[rows]) + 1
     n_periods = min(MOST_PERIODS, count, max(len(rows) // ROWS_A_PERIOD, 2))
     periods = (ranks - first) * n_periods // count
@@ -73,7 +88,13 @@ def calibration(answer: Answer) -> tuple[pd.DataFrame, Any] | None:
         column[:] = classes.tolist().index(label)
     rows, predicted = held["row"].to_numpy(), chances[np.arange(len(held)), column]
     weights = None if data.weights is None else data.weights.to_numpy()[rows]
-    units = np.asarray(data.groups)[rows] if NEW_GROUPS in card.job.meets else rows
+    units = rows
+    if NEW_GROUPS in card.job.meets:
+        units = np.asarray(data.groups)[rows]
+    elif NEW_REGION in card.job.meets:
+        units = held["split"].to_numpy()
+    elif LATER_TIMES in card.job.meets:
+        units = pd.factorize(data.times)[0][rows]
     return calibration_bins(
         predicted, held["y"] == classes[column], weights, units
     ), label

@@ -47,13 +47,21 @@ def page_style() -> Iterator[None]:
         yield
 
 
+def n_drawn(job: Job) -> int:
+    """Return how many splits to draw. A walk cut short would seem to waste rows."""
+    return len(job.splits) if LATER_TIMES in job.meets else MOST_SPLITS
+
+
 def splits(job: Job) -> str:
     """Draw the first splits as strips, or on the map."""
-    data, shown = job.data, job.splits[:MOST_SPLITS]
+    data, shown = job.data, job.splits[: n_drawn(job)]
     rows = np.arange(len(job.y))
     if NEW_REGION in job.meets:
         figure = plot_fold_map(shown, rows, coordinates=data.coordinates)
         plt.close(figure)
+        across, up = np.ptp(np.asarray(data.coordinates, float), axis=0)[:2]
+        if up < across:  # A wide map would leave blank bands.
+            figure.set_figheight(figure.get_figheight() * (0.3 + 0.7 * up / across))
         for marks in (line for ax in figure.axes for line in ax.lines):
             marks.set_rasterized(True)  # As shapes, many marks would bloat the page.
         return _as_address(figure)

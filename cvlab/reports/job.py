@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from sklearn import metrics
@@ -15,7 +16,7 @@ from sklearn.pipeline import Pipeline
 
 from cvlab.core.meets import NEW_GROUPS, NEW_REGION
 from cvlab.core.metrics import PREDICTIONS, SCORES, Metric
-from cvlab.core.rows import Split
+from cvlab.core.rows import Positions, Split
 from cvlab.estimation.parts import parts_of
 from cvlab.reports.encoding import Encoder
 from cvlab.reports.history import History
@@ -103,6 +104,12 @@ class Job:
         """The table's columns that a model may be given."""
         barred = [*self.columns("target", "weights", "left out, as"), *self.dropped]
         return [name for name in self.given if name not in barred]
+
+    @property
+    def validated(self) -> Positions:
+        """The positions of the rows that some split validates."""
+        held = np.concatenate([held for _, held in self.splits])
+        return np.flatnonzero(np.bincount(held))
 
     @property
     def n_times(self) -> int:

@@ -65,6 +65,11 @@ def page_body(
             questions=QUESTIONS,
             tables=_tables(answer),
             uses=_uses(card.job),
+            wild=breakdown.wild_row(answer),
+            n_scored=len(card.job.validated),
+            most_points=figures.MOST_POINTS,
+            n_drawn=figures.n_drawn(card.job),
+            gaps=card.job.data.X.isna().sum().loc[lambda count: count > 0].to_dict(),
             **drawn,
             **parts,
         )
@@ -161,6 +166,8 @@ def _uses(job: Job) -> dict[str, list[str]]:
         reason = reasons.get(name, "")
         if name in data.categories:
             use, reason = "features, as labels", ""
+        elif name in data.text_features:
+            use, reason = "free text, as counts of its words", ""
         elif use == "group":
             use += ", and a feature" if job.group_features else ", and no feature"
         elif use in ("time", "coordinates") and name in data.X and not reason:

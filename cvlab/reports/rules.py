@@ -70,7 +70,13 @@ class BestNumber(RegressorMixin, _Constant):
 
 
 class BestClass(ClassifierMixin, _Constant):
-    """Predicts the class that suits the metric, which may be a rare one."""
+    """Predicts the class that suits the metric, which may be a rare one.
+
+    With a ``label``, it predicts that class whatever the training rows hold.
+    """
+
+    def __init__(self, metric: Metric, label: Any = None) -> None:
+        self.metric, self.label = metric, label
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> BestClass:
         """Choose the class, and learn each one's share."""
@@ -78,6 +84,8 @@ class BestClass(ClassifierMixin, _Constant):
         counts = np.bincount(codes, sample_weight)
         self.shares_ = counts / counts.sum()
         common = self.classes_[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]
+        if self.label is not None:
+            common = np.array([self.label], common.dtype)
         return self._choose(common, np.asarray(y), sample_weight)
 
     def predict_proba(self, X: pd.DataFrame) -> Array:

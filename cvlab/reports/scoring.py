@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import UndefinedMetricWarning
 
@@ -81,7 +82,7 @@ class Scorecard:
 
     def rules(self) -> dict[str, Evaluation]:
         """Evaluate the simple rules on the same splits, and put the best first."""
-        job, rules = self.job, self.job.rules | self._constant()
+        job, rules = self.job, self.job.rules | self._constant() | self._one_class()
         if self.metric.needs != PREDICTIONS:
             rules = {AS_CHANCES.get(words, words): rules[words] for words in rules}
         results = {}
@@ -104,7 +105,7 @@ class Scorecard:
         data = Data(job.X, job.y)
         cv = choose_splitter(NEW_ROWS, data, n_splits=5, classes=job.data.classes).cv
         scored = np.zeros(data.n_rows, bool)
-        scored[np.concatenate([held for _, held in job.splits])] = True
+        scored[job.validated] = True
         folds = islice(SplitStream(cv, data), 5)
         splits = [(a, b[scored[b]]) for a, b in folds if scored[b].any()]
         return self.score(self._run(splits))
@@ -122,6 +123,22 @@ class Scorecard:
         if metric.label == NAMED["mae"].label:
             return {"always guessing the median": DummyRegressor(strategy="median")}
         return {"always guessing the number that suits the metric": BestNumber(metric)}
+
+    def _one_class(self) -> dict[str, Any]:
+        """Return the commonest class of all, if some split's training rows differ.
+
+        A fold that takes much of a class away makes theirs the worst guess for it.
+        """
+        job = self.job
+        is_shuffled = not columns_used(job.choice.cv)
+        if is_shuffled or not job.data.classes or self.metric.needs != PREDICTIONS:
+            return {}
+        codes, labels = pd.factorize(job.y, sort=True)
+        top = np.bincount(codes).argmax()
+        if all(np.bincount(codes[train]).argmax() == top for train, _ in job.splits):
+            return {}
+        words = f"always guessing {str(labels[top])!r}"
+        return {words: BestClass(self.metric, labels[top])}
 
     def _run(self, cv: Any) -> Evaluation:
         job, options = self.job, {"weigh_fit": self.weigh_fit, "n_jobs": self.n_jobs}

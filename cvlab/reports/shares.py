@@ -36,6 +36,8 @@ def learn_shares(
         own = None if weights is None else weights[train]
         if validated >= ENOUGH_VALIDATED or (own is not None and not own.any()):
             continue
+        if np.isnan(views.anchor[train]).all():  # One time cannot teach a forecast.
+            continue
         fitted = Candidates(names, views.take(train), y[train], own, n_classes)
         truth = np.eye(n_classes)[y[held]] if n_classes else y[held]
         misses = fitted.predict(views.take(held)) - truth[..., None]

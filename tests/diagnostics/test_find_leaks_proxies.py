@@ -119,7 +119,19 @@ def test_other_free_text_raises_no_alarm_and_is_listed(rows):
 def test_a_factor_whose_levels_overlap_is_listed_but_raises_no_alarm():
     dose = np.arange(N) % 3
     leaks = find_leaks(X.assign(dose=dose), 2 * dose + 0.4 * y)
-    assert leaks.table.empty and "'dose'" in leaks.not_checked["strong factors"]
+    assert leaks.table.empty and "when column 'dose' is known" in leaks.not_checked
+
+
+def test_a_column_that_explains_over_half_is_listed():
+    leaks = find_leaks(X.assign(days=y + 0.8 * y.std() * X.b, b=0), y)
+    assert leaks.table.empty and "when column 'days' is known" in leaks.not_checked
+
+
+def test_many_classes_are_no_hidden_groups():
+    rng, kind = np.random.RandomState(888), np.arange(N) % 20
+    traits = rng.randint(3, size=(20, 6))[kind]
+    features = np.c_[traits, 3 * rng.randn(20, 5)[kind] + rng.randn(N, 5)]
+    assert find_leaks(features, [f"kind {k}" for k in kind]).table.empty
 
 
 @pytest.mark.parametrize("count", [2, 3, 8])

@@ -96,7 +96,7 @@ def test_a_forecast_names_the_features_that_it_takes_to_be_known(rng):
     table = pd.DataFrame(rng.normal(size=(60, 3)), columns=["price", "rain", "y"])
     asked = {"meets": "later times", "time": "day", "model": Ridge(), "leaks": False}
     result = report(table.assign(day=range(60)), "y", drop=["rain"], **asked)
-    assert result.verdict.endswith("It takes 'price' to be known in advance.")
+    assert result.verdict.endswith("The model takes 'price' to be known in advance.")
 
 
 def test_the_verdict_says_when_only_the_rule_reads_the_past(rng):
@@ -104,3 +104,14 @@ def test_the_verdict_says_when_only_the_rule_reads_the_past(rng):
     table["y"] = rng.normal(size=80).cumsum()
     result = cvlab.report(table, "y", meets="later times", time="t", model=Ridge())
     assert "That rule reads earlier targets" in result.verdict
+
+
+def test_a_fold_that_takes_a_class_away_does_not_weaken_the_baseline(rng):
+    """Whichever shop is held out, the other shops' commonest class is wrong for it."""
+    shop = np.repeat(np.arange(4), [31, 30, 30, 30])
+    y = (shop + (np.arange(121) % 10 == 5)) % 2
+    table = pd.DataFrame({"shop": shop, "x": rng.normal(size=121), "y": y})
+    asked = {"meets": "new groups", "group": "shop", "model": LogisticRegression()}
+    result = report(table, "y", **asked)
+    assert result.scores.iloc[:, 0]["always guessing the commonest class"] > 0.8
+    assert result.baseline == pytest.approx(y.mean())

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from cvlab.reports.build import report
 
@@ -94,3 +94,16 @@ def test_calibration_shows_a_model_that_overstates_a_class(rng):
         said, came = re.search(r"said (\d+)%, and (\d+)% came true", text).groups()
         gaps.append(int(said) - int(came))
     assert abs(gaps[0]) < 8 and gaps[1] > 25
+
+
+def test_the_page_names_a_wild_row_the_gaps_and_a_strong_factor(rng):
+    dose, x = np.arange(90) % 3, rng.normal(size=90)
+    table = pd.DataFrame({"dose": dose, "x": x, "y": 2 * dose + rng.normal(size=90)})
+    table.loc[:6, "x"], table.loc[20, "y"] = np.nan, 123.5
+    result = report(table, "y", meets="new rows", model=Ridge())
+    page = result._repr_html_()
+    assert "Its target is 123.5" in page and "7 in x." in page
+    assert result.outcome != "suspect" and "'dose'" in result.findings[0].evidence
+    assert not report(
+        table, "y", meets="new rows", model=Ridge(), known="dose"
+    ).findings

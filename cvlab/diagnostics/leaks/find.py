@@ -65,8 +65,9 @@ def find_leaks(
       two rows, and test rows that repeat training rows.
     - ``"identifier"``: a name or number for each row, whose order predicts the target.
     - ``"target_proxy"``: a column, or a few, whose values or words predict far better
-      than all the rest, whose gaps follow the target, or that add up to it. An honest
-      column can do that too, so the finding is a question.
+      than all the rest, whose gaps follow the target, or that add up to it or hold
+      its group's mean. An honest column can do that too, so the finding is a question.
+      A strong factor, such as a dose, is only listed as not checked.
     - ``"hidden_groups"``: sets of rows, such as one patient's visits, that a model
       can recognise when folds cut through them.
 

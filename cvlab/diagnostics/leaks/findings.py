@@ -17,7 +17,11 @@ KINDS = COPIES, IDENTIFIER, PROXY, HIDDEN_GROUPS
 EDITED, INTERPOLATED = "edited copies", "interpolated copies"
 TEST_COPIES = "copies in test"
 SUMS, VARIED_TEXT = "sums of columns", "text with many values"
-FACTORS = "strong factors"
+
+
+def timing_of(column: Any) -> str:
+    """Name the check, which only the user can make, of one strong column."""
+    return f"when column {column!r} is known"
 
 
 def percent(share: float) -> str:
@@ -96,7 +100,8 @@ class Leaks(Result):
     def _shown(self) -> tuple[pd.DataFrame, str]:
         lines = [] if len(self.table) else ["The checks that ran found no leak."]
         for what, why in self.not_checked.items():
-            lines.append(f"Not checked: {what.replace('_', ' ')}. {why}")
+            words = what.replace("_", " ") if what in KINDS else what
+            lines.append(f"Not checked: {words}. {why}")
         return self.table, "\n".join(lines)
 
     def __repr__(self) -> str:

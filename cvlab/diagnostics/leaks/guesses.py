@@ -20,7 +20,7 @@ from cvlab.diagnostics.leaks.neighbours import (
     Cells,
     Measure,
 )
-from cvlab.diagnostics.leaks.table import Column, Floats, Table
+from cvlab.diagnostics.leaks.table import TEXT, Column, Floats, Table
 
 LEAST_GROUPS, MOST_KEYS = 12, 8
 LEAST_GAIN = 0.05
@@ -44,6 +44,7 @@ class Guess:
             and _are_many(self.labels)
             and _agree_clearly(self.labels, self.residuals, self.table.groups)
             and not _follow_time(self.labels, self.table.times)
+            and not _hold_classes(self.labels, self.table.target)
         )
 
 
@@ -51,6 +52,18 @@ def _are_many(labels: Positions) -> bool:
     """Whether there are enough groups to split by, and no few hold most rows."""
     several = (np.bincount(labels) > 1).sum()
     return bool(several >= LEAST_GROUPS and collision(labels) < 1 / LEAST_GROUPS)
+
+
+def _hold_classes(labels: Positions, target: Column) -> bool:
+    """Whether most rows have most of their class in their own group.
+
+    To hold such a group out is to hold the class out, and no model can predict that.
+    """
+    if target.kind != TEXT:
+        return False
+    both = crossed(labels, target.codes)
+    shares = np.bincount(both)[both] / np.bincount(target.codes)[target.codes]
+    return bool(np.median(shares) > 0.5)
 
 
 def best_guesses(cells: Cells) -> list[Guess]:

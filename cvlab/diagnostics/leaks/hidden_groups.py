@@ -30,7 +30,7 @@ def find_hidden_groups(
     """Link the rows of groups that shuffled folds would let a model recognise."""
     table = cells.table
     if len(table) < 2 * LEAST_GROUPS:
-        notes.skip(f"It takes {2 * LEAST_GROUPS} distinct rows.", HIDDEN_GROUPS)
+        notes.skip(f"The search needs {2 * LEAST_GROUPS} distinct rows.", HIDDEN_GROUPS)
         return NO_LINKS
     for guess in best_guesses(cells):
         if not (gap := _confirmed_gap(guess, random)):

@@ -22,7 +22,8 @@ ENDS = 16
 def find_interpolated_rows(cells: Cells, n_rows: int, notes: Notes) -> Positions:
     """Link each interpolated row to the nearer end of its line."""
     if len(_fractional(cells.whole.table)) < 2:
-        notes.skip("It takes two columns of numbers with fractions.", INTERPOLATED)
+        why = "The search needs two columns of numbers with fractions."
+        notes.skip(why, INTERPOLATED)
         return NO_LINKS
     if not any(map(_has_lines, cells.samples)):
         return NO_LINKS

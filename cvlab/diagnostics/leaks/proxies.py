@@ -12,8 +12,8 @@ import pandas as pd
 
 from cvlab.core.seeds import as_seed
 from cvlab.core.target import holds_classes
-from cvlab.diagnostics.leaks.factors import is_factor
-from cvlab.diagnostics.leaks.findings import FACTORS, PROXY, VARIED_TEXT, Notes
+from cvlab.diagnostics.leaks.factors import is_factor, note_strong
+from cvlab.diagnostics.leaks.findings import PROXY, VARIED_TEXT, Notes
 from cvlab.diagnostics.leaks.models import MOST_LEVELS, bin_residuals, forest_errors
 from cvlab.diagnostics.leaks.sums import find_group_means, find_sum
 from cvlab.diagnostics.leaks.table import TEXT, Column, Floats, Table
@@ -55,37 +55,27 @@ def find_proxies(
     if holds_classes(table.target.values) is None and table.target.kind != TEXT:
         # A few whole numbers may be a quantity or the codes of classes.
         as_classes = replace(table, target=replace(table.target, kind=TEXT))
-        found |= _by_values(as_classes, texts, notes, seed)
-    strong = _without_factors(_by_values(table, texts, notes, seed), table, notes)
+        found |= _by_values(as_classes, texts, notes, seed)[0]
+    strong, errors = _by_values(table, texts, notes, seed)
+    factors = [
+        column.name
+        for column in table.columns
+        if column.name in strong and is_factor(column, errors[column.name], table)
+    ]
+    strong = {name: strong[name] for name in strong if name not in factors}
     found |= (strong or find_sum(table, notes)) | means
     for name, (share, evidence) in found.items():
         question = f"Is column {name!r} known before the target is?"
         notes.add(PROXY, name, f"{question} {evidence}", REMEDY, harm=share)
+    note_strong(errors, factors, list(found), notes)
     if unsure := [name for name in varied if name not in found]:
         notes.skip(
-            f"No few words in {unsure} stand out as giving the target away, but whole "
-            "values, phrases and amounts were not tried. Make sure that the text is "
-            "written before the target is known.",
+            f"No word in {', '.join(map(repr, unsure))} stands out as giving the "
+            "target away, but whole values, phrases and amounts were not tried. Make "
+            "sure that the text is written before the target is known.",
             VARIED_TEXT,
         )
     return list(found)
-
-
-def _without_factors(found: Found, table: Table, notes: Notes) -> Found:
-    """Set aside the suspects that look like a treatment or a kind, and say so."""
-    factors = [
-        column.name
-        for column in table.columns
-        if column.name in found and is_factor(column, 1 - found[column.name][0], table)
-    ]
-    words = [
-        f"Column {name!r} alone explains {found[name][0]:.0%} of the variation in the "
-        "target, as a treatment or a kind may. It does not look cut from the target."
-        for name in factors
-    ]
-    if factors:
-        notes.skip(f"{' '.join(words)} Make sure that it is known in time.", FACTORS)
-    return {name: found[name] for name in found if name not in factors}
 
 
 def _bin_count(table: Table) -> int:
@@ -94,7 +84,8 @@ def _bin_count(table: Table) -> int:
 
 def _by_values(
     table: Table, texts: dict[Any, pd.Series], notes: Notes, seed: int
-) -> Found:
+) -> tuple[Found, dict[Any, float]]:
+    """Return the suspects, and the share of the variation that each column leaves."""
     outputs = table.outputs
     # The first part is the whole target. With three classes or more, each is one too.
     parts = np.ones((outputs.shape[1], 1))
@@ -111,12 +102,14 @@ def _by_values(
         errors = forest_errors(table.without(list(names)), table.groups, seed)
         return np.minimum(shares(errors), 1)
 
-    strong, alone, words, tried = {}, {}, {}, 0
+    strong, alone, words, left = {}, {}, {}, {}
     for name, residuals, word in _each_alone(table, texts, seed):
-        tried += 1
-        if (own := shares(residuals**2)).min() <= STRONG:
+        own = shares(residuals**2)
+        left[name] = float(own[0])
+        if own.min() <= STRONG:
             strong[name], alone[name], words[name] = residuals, own, word
     found: Found = {}
+    tried = len(left)
 
     def judge(suspects: list[Any], lead: float, exact: float = -1) -> None:
         for name in (name for name in suspects if name not in found):
@@ -138,7 +131,7 @@ def _by_values(
         if not found:
             why = "Most columns give the target almost exactly, so none stands out."
             notes.skip(why, PROXY)
-        return found
+        return found, left
     judge(close, LEAD, EXACT)
     keys = [c.name for c in table.columns if c.name in strong and _is_key(c, table)]
     for part in range(parts.shape[1]):
@@ -152,7 +145,7 @@ def _by_values(
         # A class that lies apart shows in many honest columns.
         if len(errors) <= ((tried - 1) / 2 if part else min(most, tried - 1)):
             judge([name for name in errors if name not in keys], JOINT_LEAD)
-    return found
+    return found, left
 
 
 def _each_alone(
