@@ -129,6 +129,14 @@ def _without_listed(cells: Cells, rules: Rules) -> Cells:
     return cells.without(listed)
 
 
+def blank(values: pd.Series, listed: pd.Series, notes: list[str]) -> pd.Series:
+    """Return a frame's column without the cells that the user listed as missing."""
+    if not listed.any():
+        return values
+    notes.append(f"read {values[listed].unique().tolist()} as missing")
+    return values.mask(listed)
+
+
 def _note_missing(cells: Cells, gone: Any) -> None:
     words = ", ".join(map(repr, sorted(cells.labels(gone))))
     cells.notes.append(f"read {words} as missing")

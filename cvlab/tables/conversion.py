@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .columns import TRIMMED, cells_of, cut_block, read_column
+from .columns import TRIMMED, blank, cells_of, cut_block, read_column
 from .grid import BLOCK_CELLS, Grid
 from .layout import Layout
 from .mixed import in_one_mark
@@ -69,7 +69,7 @@ def read_parquet(path: Path, rules: Rules) -> tuple[pd.DataFrame, Notes]:
     table = pd.read_parquet(path)
     table = table.reset_index(drop=not any(table.index.names))
     rules.check_names(list(table))
-    notes = {}
+    notes: Notes = defaultdict(list)
     for name, column in table.items():
         named = rules.kind(name) == "dates"
         is_text = pd.api.types.infer_dtype(column) in ("string", "date")
@@ -82,11 +82,8 @@ def read_parquet(path: Path, rules: Rules) -> tuple[pd.DataFrame, Notes]:
                 else values
             )
             notes[name] = cells.notes
-        elif column.dtype.kind in "iuf":
-            listed = column.isin(rules.listed_numbers)
-            if listed.any():
-                table[name] = column.mask(listed)
-                notes[name] = [f"read {column[listed].unique().tolist()} as missing"]
+        elif rules.missing and column.dtype.kind in "iuf":
+            table[name] = blank(column, column.isin(rules.listed_numbers), notes[name])
     return table, notes
 
 

@@ -12,7 +12,7 @@ from pandas.api.types import is_numeric_dtype
 
 from cvlab.core.rows import refuse_rows
 
-from .columns import cells_of, read_words
+from .columns import blank, cells_of, read_words
 from .dates import USUAL_DAY_NUMBERS
 from .rules import Rules
 from .values import as_labels, as_numbers, is_dated, joined_time, typed
@@ -39,11 +39,7 @@ class Columns:
                 listed = values.isin(self.rules.listed_numbers)
             else:
                 listed = as_labels(values).isin(self.rules.missing)
-            if listed.any():
-                self.table[name] = values.mask(listed)
-                self.notes[name].append(
-                    f"read {values[listed].unique().tolist()} as missing"
-                )
+            self.table[name] = blank(values, listed, self.notes[name])
 
     def read(self, name: Hashable, *, numbers: bool = False) -> pd.Series:
         """Return a column as numbers, dates or text."""
@@ -61,11 +57,7 @@ class Columns:
 
     def numbers(self, name: Hashable) -> pd.Series:
         """Return a column that must hold finite numbers, where it has a value."""
-        values = as_numbers(self.read(name, numbers=True))
-        refuse_rows(
-            np.isinf(values), f"{name!r} is infinite", "Mend or drop those rows."
-        )
-        return pd.Series(values, name=name)
+        return pd.Series(_finite(self.read(name, numbers=True)), name=name)
 
     def labels(self, name: Hashable) -> pd.Series:
         """Return classes or groups, in which text stays text."""
@@ -133,9 +125,7 @@ class Columns:
 
     def _dates_in_numbers(self, values: pd.Series) -> pd.Series:
         """Read times such as 20240131 as dates, and refuse others that may be dates."""
-        name, numbers = values.name, as_numbers(values.dropna().drop_duplicates())
-        infinite = np.isinf(as_numbers(values))
-        refuse_rows(infinite, f"{name!r} is infinite", "Mend or drop those rows.")
+        name, numbers = values.name, pd.Series(_finite(values)).dropna().unique()
         if not len(numbers):
             return values
         if _within(numbers // 10_000, YEARS):
@@ -153,6 +143,12 @@ class Columns:
             f"The time {name!r} has {numbers[0]:.15g}, which may be {meaning}. Pass "
             f"date_format={{{name!r}: {form}}} for dates, or numbers=[{name!r}]."
         )
+
+
+def _finite(values: pd.Series) -> np.ndarray:
+    numbers, problem = as_numbers(values), f"{values.name!r} is infinite"
+    refuse_rows(np.isinf(numbers), problem, "Mend or drop those rows.")
+    return numbers
 
 
 def _has_year_last(numbers: np.ndarray) -> bool:

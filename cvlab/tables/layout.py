@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
@@ -17,6 +18,7 @@ from .rules import Rules, as_list
 from .spelling import Spellings
 
 YEARS = np.arange(1800, 2101)
+NAME = re.compile(r"[12]\d{3}(\.0)?|\(?1\)?")  # A year, or a first column's number.
 UNIT = r"\(.*\)|\[.*\]|-*"
 
 
@@ -161,18 +163,21 @@ class Layout(Margins):
         named, filled = grid.filled[:, top], grid.filled[:, rows]
         spans = (~named & filled[:, 0])[named.argmax() :].any()
         lacks_label = (named & ~filled[:, 0] & filled[:, 1:].all(axis=1)).any()
+        is_full = (named == filled[:, 0]).all()
+        if len(rows) < 3 or (is_full and not any(map(NAME.fullmatch, self._cells(0)))):
+            return
         number, date, _ = self._kinds(rows[:1])
         columns = np.flatnonzero(number | date).tolist()
-        if len(rows) < 3 or len(columns) < 2:
+        if len(columns) < 2:
             return
         first = np.abs(Spellings(grid.block(columns, rows[:1])).numbers["."])
         is_names = False
         if np.isin(first, YEARS).all():
             below = Spellings(grid.block(columns, rows[1:])).numbers["."]
             share = np.isin(below, YEARS).mean()
-            is_names = not share if (named == filled[:, 0]).all() else share < 0.5
+            is_names = not share if is_full else share < 0.5
         elif np.array_equal(first, 1 + np.arange(named.sum())):  # Columns' numbers.
-            is_names = any(self._kinds(rows[1:])[2].all(axis=1))
+            is_names = bool(self._kinds(rows[1:])[2].all(axis=1).any())
         lacks_first = not (filled[0, 0] or is_names or spans)
         if lacks_first and self._kinds(rows[1:])[2][0].all():
             self._doubt([0], "a second row of names", refuse=False)

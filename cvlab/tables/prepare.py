@@ -27,7 +27,8 @@ class PreparedTable(Result):
     """What `prepare_table` made. Its parts keep the table's own index labels.
 
     So they line up with the table's columns by label, as after ``sort_values``. The
-    labels of a file or a polars frame are its row numbers, from 0.
+    labels of a file or a polars frame are its row numbers, from 0. So are those of a
+    frame whose repeated labels read the same after the sort, as all zeros do.
 
     Attributes
     ----------

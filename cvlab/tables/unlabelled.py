@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -34,11 +32,11 @@ def find_unlabelled(table: pd.DataFrame) -> range:
     return found
 
 
-def _sum_and_count(column: Values) -> tuple[Any, Any]:
+def _sum_and_count(column: Values) -> tuple[float, int]:
     known = np.isfinite(column)
-    return column.sum(
-        dtype=float, where=True if known.all() else known
-    ), np.count_nonzero(known)
+    if not known.all():
+        column = column.compress(known)
+    return column.sum(dtype=float), len(column)
 
 
 def _row(columns: list[Values], at: int) -> Values:

@@ -104,6 +104,7 @@ def test_nested_subtotals_with_labels_in_later_columns(save):
         [*BODY, ["SD", 7.5, 31.0]],
         [*A, *(["ALL", *row[1:]] for row in B[:9]), *B[9:]],
         [["All items", *row[1:]] for row in BODY[:9]],
+        [[name, *row[1:]] for row in BODY[:9] for name in ("a", "OVERALL")],
         [["a", 0.01 * 2**i, 5.5] for i in range(9)],
         [[name, *row[1:]] for name, row in zip(["mean", "sd"] * 20, BODY, strict=True)],
     ],
