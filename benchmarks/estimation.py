@@ -46,12 +46,12 @@ def _race(work: str, peer: str, ours: Job, theirs: Job, goal: float) -> Row:
 
 
 def _evaluate(model: Any, X: Any, y: Any, cv: Any) -> Any:
-    metric = "accuracy" if is_classifier(model) else "mse"
+    metric = "accuracy" if y.dtype == bool else "mse"
     return cvlab.evaluate(model, X, y, cv, metric=metric).scores
 
 
 def _cross_val_score(model: Any, X: Any, y: Any, cv: Any) -> Any:
-    scoring = "accuracy" if is_classifier(model) else "neg_mean_squared_error"
+    scoring = "accuracy" if y.dtype == bool else "neg_mean_squared_error"
     return abs(cross_val_score(model, X, y, cv=cv, scoring=scoring))
 
 

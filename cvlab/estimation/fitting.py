@@ -28,6 +28,7 @@ from cvlab.estimation.delivery import (
 )
 from cvlab.estimation.inner import ROWS, InnerSplitter, known_to
 from cvlab.estimation.parts import (
+    Part,
     global_seed,
     parts_of,
     refuse_frozen,
@@ -57,14 +58,14 @@ class Fitter:
         stopping: Any = None,
         keep_models: bool = False,
     ) -> None:
-        refuse_frozen(model)
         data, params, replaced = _with_own_columns(data, params)
         self.model, self.data, self.seed = clone(model), data, seed
+        refuse_frozen(parts := list(parts_of(self.model)))
         self.pairwise = get_tags(self.model).input_tags.pairwise
         self.columns: dict[str, Any] = {}
         self.constants: dict[str, Any] = {}
-        self.slots = unseeded(self.model, data.y)
-        self.inner, self.known = self._inner_splitters()
+        self.slots = unseeded(parts, data.y)
+        self.inner, self.known = self._inner_splitters(parts)
         self._read_params(params)
         for name in replaced - self.columns.keys():
             if not self.inner and stopping is None:
@@ -83,19 +84,28 @@ class Fitter:
 
         Each ``number`` gives the parts that have no seed other random numbers.
         """
+        sequence = np.random.SeedSequence([self.seed, number + 1])
+        loose_seed, stop_seed, *seeds = sequence.generate_state(
+            len(self.slots) + 2
+        ).tolist()
         if self.shortcut:
-            with self._fresh(train, number) as (model, X, y):
-                if (best := self.shortcut.fit(model, X, y)) is not None:
+            with (
+                self._fresh(train, seeds) as job,
+                global_seed(loose_seed) as was_drawn_on,
+            ):
+                best = self.shortcut.fit(*job)
+                # A part that draws on the global generator would draw in another order.
+                if best is not None and not was_drawn_on():
                     return best, train
         data, stop_set = self.data, None
         if self.stopping:
-            train, stop = self.stopping.cut(train, self._seeds(number)[1])
+            train, stop = self.stopping.cut(train, stop_seed)
             weights = None if data.weights is None else data.weights[stop]
             X_stop = self.features(data.X, stop, train)
             stop_set = StoppingSet(
                 self.stopping.names, X_stop, data.target_for_fit(stop), weights
             )
-        with self._fresh(train, number) as (model, X, y):
+        with self._fresh(train, seeds) as (model, X, y), global_seed(loose_seed):
             if self.offered:
                 sent = {key: take_rows(c, train) for key, c in self.columns.items()}
                 deliver(model, X, y, sent | copy.deepcopy(self.constants), stop_set)
@@ -103,23 +113,18 @@ class Fitter:
                 model.fit(X, y)
         return model, train
 
-    def _seeds(self, number: int) -> list[int]:
-        """Return seeds for the global generator, the stopping set and each slot."""
-        sequence = np.random.SeedSequence([self.seed, number + 1])
-        return sequence.generate_state(len(self.slots) + 2).tolist()
-
     @contextmanager
-    def _fresh(self, train: Positions, number: int) -> Iterator[tuple[Any, Any, Any]]:
+    def _fresh(
+        self, train: Positions, seeds: list[int]
+    ) -> Iterator[tuple[Any, Any, Any]]:
         """Yield a seeded copy of the model, whose splitters know these rows; X; y."""
         model, slots, inner = copy.deepcopy((self.model, self.slots, self.inner))
-        loose_seed, _, *seeds = self._seeds(number)
         set_seeds(slots, [seed // 2 for seed in seeds])
         splitters = [getattr(owner, name) for owner, name in inner]
         for (owner, name), cv, known in zip(inner, splitters, self.known, strict=True):
             setattr(owner, name, InnerSplitter(cv, known, train))
         X = self.features(self.data.X, train, train)
-        with global_seed(loose_seed):
-            yield model, X, self.data.target_for_fit(train)
+        yield model, X, self.data.target_for_fit(train)
         for (owner, name), cv in zip(inner, splitters, strict=True):
             setattr(owner, name, cv)
 
@@ -135,9 +140,11 @@ class Fitter:
             return taken
         return (taken if sparse.issparse(taken) else np.asarray(taken))[:, train]
 
-    def _inner_splitters(self) -> tuple[list[tuple[Any, str]], list[Data]]:
+    def _inner_splitters(
+        self, parts: list[Part]
+    ) -> tuple[list[tuple[Any, str]], list[Data]]:
         places, known = [], []
-        for owner, settings, *_ in parts_of(self.model):
+        for owner, settings, *_ in parts:
             for name, cv in settings.items():
                 if is_splitter(cv) and (data := known_to(cv, self.data)):
                     places.append((owner, name))

@@ -22,7 +22,7 @@ from cvlab.estimation.normal_equations import (
 from cvlab.estimation.plain import as_numbers, is_exact
 
 NUMBERS_PER_BATCH = 2**23
-ROWS_IN_CACHE = 8000
+NUMBERS_IN_CACHE = 2**18
 
 ShortSplit = tuple[Positions | None, Positions]
 
@@ -83,7 +83,7 @@ class LinearPath:
         overwrites the last, since fresh memory would have to fault in.
         """
         longest, width = max(len(rows) for _, rows in splits), len(self.gram)
-        step = min(len(splits), ROWS_IN_CACHE // (longest + width) + 1)
+        step = min(len(splits), NUMBERS_IN_CACHE // ((longest + width) * width) + 1)
         memory = np.empty((step * (longest + width), width))
         all_held_out = memory[: step * longest].reshape(step, longest, width)
         # LAPACK reads a matrix by columns.
@@ -156,7 +156,7 @@ class LinearPath:
         kept = 1 - np.square(whitened) @ np.ones(len(self.gram) - 1)
         # Dropping a row shrinks the system by no more than this share.
         (gram,), _, (margins,), (spread,) = self._whole
-        least, y = kept.min(), table[:, -1]
+        least, y = kept.min(), table[:, -1].copy()
         if not (least > 0 and can_spare(least * gram[:-1, :-1], margins)):
             return None
         # Nor may one row hold nearly all of the target's spread.

@@ -64,9 +64,9 @@ def _is_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
 
 
-def refuse_frozen(model: Any) -> None:
+def refuse_frozen(parts: list[Part]) -> None:
     """Refuse a model whose predictions come from a part that is never refitted."""
-    for estimator, _, _, final in parts_of(model):
+    for estimator, _, _, final in parts:
         if (
             final
             and isinstance(estimator, FrozenEstimator)
@@ -79,10 +79,10 @@ def refuse_frozen(model: Any) -> None:
             )
 
 
-def unseeded(model: Any, y: Array) -> list[tuple[Any, str]]:
+def unseeded(parts: list[Part], y: Array) -> list[tuple[Any, str]]:
     """Return each estimator and setting of a model that `set_seeds` must fill."""
     found = []
-    for estimator, settings, *_ in parts_of(model):
+    for estimator, settings, *_ in parts:
         if isinstance(estimator, TargetEncoder):
             _spell_out_folds(estimator, y)
             settings = estimator.get_params()
@@ -111,25 +111,27 @@ def set_seeds(slots: list[tuple[Any, str]], seeds: list[int]) -> None:
         estimator.set_params(**{name: seed if value is None else seeded(value, seed)})
 
 
-def global_state() -> dict[str, Any]:
-    """Return the state of NumPy's global generator, in lists, which it reads faster."""
-    state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
-    own = {name: np.asarray(value).tolist() for name, value in state["state"].items()}
-    return dict(state, state=own)
-
-
 @contextmanager
-def global_seed(seed: int) -> Iterator[None]:
+def global_seed(seed: int) -> Iterator[Callable[[], bool]]:
     """Seed NumPy's global generator for parts that take no seed, then put it back.
 
-    Threads share that generator, so only the main one may do this.
+    Threads share that generator, so only the main one may do this. It yields a
+    function that says, at the end of the block, whether anything drew on it.
     """
     if threading.current_thread() is not threading.main_thread():
-        yield
+        yield lambda: False
         return
-    state = global_state()
+
+    def was_drawn_on() -> bool:
+        following = np.random.random()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        return bool(following != np.random.random())  # noqa: NPY002
+
+    state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
+    # NumPy reads a state back faster from lists.
+    state["state"] = {k: np.asarray(v).tolist() for k, v in state["state"].items()}
     np.random.seed(seed)  # noqa: NPY002
     try:
-        yield
+        yield was_drawn_on
     finally:
         np.random.set_state(state)  # noqa: NPY002

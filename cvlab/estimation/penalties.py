@@ -113,5 +113,10 @@ class LinearFit:
 
     def predict(self, X: Any) -> Array:
         """Predict rows whose columns are those that it was fitted on."""
-        assert_all_finite(X := np.asarray(X, dtype=float), input_name="X")
-        return self.equations.predict(X, self.weights)
+        with np.errstate(invalid="ignore"):
+            found = self.equations.predict(
+                X := np.asarray(X, dtype=float), self.weights
+            )
+        if not np.isfinite(found).all():  # As it must be, if a cell is not finite.
+            assert_all_finite(X, input_name="X")
+        return found

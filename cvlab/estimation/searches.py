@@ -29,7 +29,6 @@ from cvlab.core.rows import Split, take_rows
 from cvlab.estimation.delivery import SEARCHES, is_opened
 from cvlab.estimation.linear import LinearPath
 from cvlab.estimation.normal_equations import LinearModel, is_penalty, linear_model
-from cvlab.estimation.parts import global_state
 from cvlab.estimation.penalties import SCORINGS, Penalties
 from cvlab.estimation.plain import as_numbers, is_exact
 from cvlab.estimation.steps import fit_steps, through
@@ -37,7 +36,7 @@ from cvlab.estimation.steps import fit_steps, through
 Settings = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class SearchShortcut:
     """What is known of a search before any row is seen.
 
@@ -47,10 +46,10 @@ class SearchShortcut:
 
     shared: int
     ridge: LinearModel | None
+    _last_folds: tuple[int, list[Split]] | None = None
 
     def fit(self, model: Any, X: Any, y: Any) -> Any:
         """Return the chosen model, fitted, or None to decline. It is no search."""
-        before = global_state()
         try:
             if is_opened(model):
                 (name, search), X = model.steps[-1], fit_steps(model.steps[:-1], X, y)
@@ -59,14 +58,11 @@ class SearchShortcut:
                 model = self._best(model, X, y, as_step=False)
         except Exception:
             return None  # The search has its own rules for a candidate that fails.
-        # A part that draws on the global generator would draw in another order.
-        return model if global_state() == before else None
+        return model
 
     def _best(self, search: Any, X: Any, y: Any, as_step: bool) -> Any:
-        model, candidates, cv = search.estimator, _candidates(search), search.cv
-        if not hasattr(cv, "split"):
-            cv = check_cv(cv, y, classifier=is_classifier(model))
-        splits, left = list(cv.split(X, y)), np.arange(len(candidates))
+        model, candidates = search.estimator, _candidates(search)
+        splits, left = self._splits(search, X, y), np.arange(len(candidates))
         alphas = [alpha for each in candidates for alpha in each.values()]
         bounds = path = None
         if self.ridge and all(map(is_penalty, alphas)):
@@ -90,6 +86,18 @@ class SearchShortcut:
             best.fit(X, y)
         best.best_params_ = candidates[left[0]]
         return best
+
+    def _splits(self, search: Any, X: Any, y: Any) -> list[Split]:
+        cv, last = search.cv, self._last_folds
+        if hasattr(cv, "split"):
+            return list(cv.split(X, y))
+        if last and last[0] == len(y):
+            return last[1]
+        classifier = is_classifier(search.estimator)
+        splits = list(check_cv(cv, y, classifier=classifier).split(X, y))
+        if not classifier:  # Such folds depend only on the number of rows.
+            self._last_folds = len(y), splits
+        return splits
 
     def _bounds_after_steps(
         self, penalties: Penalties, model: Any, X: Any, y: Any, splits: list[Split]
