@@ -121,6 +121,13 @@ def choose_metric(choice: MetricChoice, classes: Array | None) -> Metric:
         )
     elif parts := SCORER.match(repr(choice)):
         metric = _from_scorer(choice, parts)
+        is_misfed = metric.needs == PREDICTIONS and _names(metric.name, NOT_FOR_LABELS)
+        if is_misfed and classes is not None:
+            raise ValueError(
+                f"{choice!r} would hand {metric.name} predicted labels, where it needs "
+                "probabilities or scores. Pass the function itself, or give the scorer "
+                "a response_method."
+            )
     else:
         metric = _from_function(choice, classes is not None)
     if (
@@ -246,9 +253,10 @@ def _completed(metric: Metric, classifier: bool) -> Metric:
     bare = _unwrapped(metric.function)
     needs = next((need for need, each in NEEDS.items() if bare in each), PREDICTIONS)
     is_doubtful = needs == PREDICTIONS and _wants_more_than_labels(bare, [])
+    takes_logs = "log" in getattr(getattr(bare, "__code__", None), "co_names", ())
     if not classifier and is_doubtful:
         needs = SCORES
-    elif is_doubtful:
+    elif is_doubtful or (classifier and takes_logs and needs == PREDICTIONS):
         raise ValueError(
             f"metric={metric.name} seems to need probabilities, but a bare function "
             "is handed predicted labels. Say which: Metric(function, "
@@ -287,17 +295,27 @@ def _from_scorer(scorer: Any, parts: re.Match[str]) -> Metric:
     methods = tuple(re.findall(r"\w+", parts["methods"]))
     if methods not in RESPONSES:
         raise ValueError(f"Cannot score the response of {scorer!r}. Write a Metric.")
+    name, negated = parts["name"], bool(parts["negated"])
+    # make_scorer(mean_squared_error) is a loss, though nobody told it so.
+    is_gain = _names(name, GAINS) or not (negated or _names(name, LOSSES))
     return _ScorerMetric(
         scorer,
-        greater_is_better=not parts["negated"],
+        negated=negated,
+        greater_is_better=is_gain,
         needs=RESPONSES[methods],
-        name=parts["name"] if parts["name"].isidentifier() else "score",
+        name=name if name.isidentifier() else "score",
     )
+
+
+def _names(name: str, functions: Sequence[Any]) -> bool:
+    return any(name == function.__name__ for function in functions)
 
 
 @dataclass(frozen=True)
 class _ScorerMetric(Metric):
     """A scikit-learn scorer, shown stored responses in place of a model."""
+
+    negated: bool = False
 
     def __call__(
         self, y: Any, prediction: Any, weights: Any = None, classes: Any = None
@@ -308,7 +326,7 @@ class _ScorerMetric(Metric):
         model = _EchoRegressor() if classes is None else echo(classes)
         options = {} if weights is None else {"sample_weight": weights}
         score = float(self.function(model, prediction, y, **options))
-        return score if self.greater_is_better else 0.0 - score
+        return 0.0 - score if self.negated else score
 
     @property
     def pools(self) -> bool:

@@ -33,6 +33,9 @@ def as_rows(X: Any) -> Any:
     """Return ``X`` in a form that `take_rows` can index, copying only if needed."""
     if sparse.issparse(X):
         return X.tocsr()
+    if np.ma.isMaskedArray(X):  # NumPy would show what lies under the mask.
+        missing: Any = np.nan if X.dtype.kind in "biuf" else None
+        return np.where(X.mask, missing, X.data) if X.mask.any() else X.data
     if isinstance(X, list | tuple):
         array = np.asarray(X)
         # NumPy would turn the numbers in a row such as [1.5, "red"] into text.
@@ -59,6 +62,15 @@ def as_frame(X: Any) -> pd.DataFrame:
     array = np.asarray(as_rows(X))
     flat = array.reshape(len(array), math.prod(array.shape[1:]))
     return pd.DataFrame(flat, copy=False).infer_objects()
+
+
+def row_codes(*tables: Any) -> list[NDArray[Any]]:
+    """Return a code for each row of each table, the same for rows that are equal."""
+    frames = [
+        frame.set_axis(range(frame.shape[1]), axis=1) for frame in map(as_frame, tables)
+    ]
+    codes = pd.util.hash_pandas_object(pd.concat(frames), index=False, categorize=False)
+    return np.split(codes.to_numpy(), np.cumsum(list(map(len, frames)))[:-1])
 
 
 def check_length(values: Any, n_rows: int, name: str) -> None:

@@ -27,6 +27,7 @@ from cvlab.estimation.delivery import (
     wanted_by,
 )
 from cvlab.estimation.inner import ROWS, InnerSplitter, known_to
+from cvlab.estimation.params import has_an_entry_a_row, read_params
 from cvlab.estimation.parts import (
     Part,
     global_seed,
@@ -38,8 +39,6 @@ from cvlab.estimation.parts import (
 from cvlab.estimation.searches import search_shortcut
 from cvlab.estimation.stopping import Stopping, StoppingSet
 from cvlab.splitters.stream import is_splitter
-
-OFFSETS = "init_score", "base_margin"
 
 
 class Fitter:
@@ -58,7 +57,7 @@ class Fitter:
         stopping: Any = None,
         keep_models: bool = False,
     ) -> None:
-        data, params, replaced = _with_own_columns(data, params)
+        data, params, replaced = read_params(data, params)
         self.model, self.data, self.seed = clone(model), data, seed
         refuse_frozen(parts := list(parts_of(self.model)))
         self.pairwise = get_tags(self.model).input_tags.pairwise
@@ -66,7 +65,7 @@ class Fitter:
         self.constants: dict[str, Any] = {}
         self.slots = unseeded(parts, data.y)
         self.inner, self.known = self._inner_splitters(parts)
-        self._read_params(params)
+        self._sort_params(params)
         for name in replaced - self.columns.keys():
             if not self.inner and stopping is None:
                 raise ValueError(f"No part of the model uses the {name} in params.")
@@ -154,7 +153,7 @@ class Fitter:
             self.columns[ROWS] = np.arange(self.data.n_rows)
         return places, known
 
-    def _read_params(self, params: Mapping[str, Any]) -> None:
+    def _sort_params(self, params: Mapping[str, Any]) -> None:
         data = self.data
         if data.weights is not None:
             self.columns[WEIGHTS] = data.weights
@@ -164,7 +163,7 @@ class Fitter:
             if any(key in fit_names(estimator) for estimator in able):
                 self.columns[key] = column
         for key, value in params.items():
-            if _has_an_entry_a_row(value, data.n_rows):
+            if has_an_entry_a_row(key, value, data.n_rows):
                 self.columns[key] = as_rows(data.column(value, key))
             else:
                 self.columns.pop(key, None)
@@ -204,33 +203,3 @@ def _refuse_inside_a_stack(model: Any, owners: list[Any]) -> None:
                 "inside one of its models. Fix that model's settings, or put the "
                 "search around the stack."
             )
-
-
-def _with_own_columns(data: Data, params: Any) -> tuple[Data, dict[str, Any], set[str]]:
-    """Let groups or times in ``params`` replace the splitter's, for the model."""
-    if not isinstance(params, Mapping | None):
-        raise TypeError(f"params must be a dict of fit parameters; got {params!r}.")
-    rest, own = {}, {}
-    for key, value in (params or {}).items():
-        if (name := key.rpartition("__")[2]) in OFFSETS:
-            raise ValueError(
-                f"{key} would shift the fit, but not the predictions that are scored. "
-                "For an exposure, predict the rate and pass weights=exposure; "
-                "otherwise take the offset off the target."
-            )
-        if name not in ("groups", "times"):
-            rest[key] = value
-        elif name in own:
-            raise ValueError(f"params gives {name} twice. One set serves every step.")
-        else:
-            own[name] = value
-    return data.knowing(**own), rest, set(own)
-
-
-def _has_an_entry_a_row(value: Any, n_rows: int) -> bool:
-    if isinstance(value, pd.Series):
-        return True
-    shape = getattr(value, "shape", ())
-    return (isinstance(value, list | tuple) or bool(shape)) and count_rows(
-        value
-    ) == n_rows

@@ -62,10 +62,11 @@ class Scorer:
 
     def _score(self, response: Array, rows: Any) -> float:
         weights = None if self.weights is None else self.weights[rows].copy()
+        y = self.y[rows]
+        # In a narrow type, a function's own y - prediction or y**2 would wrap round.
+        kind = np.int64 if y.dtype.kind in "iu" and y.itemsize < 8 else y.dtype
         try:  # With copies, since a function may write into its arguments.
-            return self.metric(
-                self.y[rows].copy(), response.copy(), weights, self.classes
-            )
+            return self.metric(y.astype(kind), response.copy(), weights, self.classes)
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{self.metric.name} could not score {len(response):,} rows: {error}"

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from scipy import stats
 from sklearn.cluster import KMeans
 from sklearn.ensemble import VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import make_scorer
+from sklearn.metrics import log_loss, make_scorer, mean_squared_error, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -154,3 +155,57 @@ def test_positions_in_a_shuffled_frame_are_taken(regression, cv):
     X = pd.DataFrame(regression[0]).sample(frac=1, random_state=888)
     job = Ridge(), X, regression[1]
     assert evaluate(*job, list(cv.split(X))).mean == evaluate(*job, cv).mean
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        make_scorer(roc_auc_score),
+        make_scorer(log_loss, greater_is_better=False),
+        lambda y, p: -np.log(np.where(y, p, 1 - p) + 1e-9).mean(),
+    ],
+)
+def test_a_metric_of_probabilities_gets_no_labels(classification, metric):
+    with pytest.raises(ValueError, match="predicted labels"):
+        evaluate(LogisticRegression(), *classification, CV, metric=metric)
+
+
+@pytest.mark.parametrize("said", [True, False])
+def test_a_loss_in_a_scorer_is_a_loss_whatever_it_was_told(said):
+    job = cvlab.independent_world(), {"a": Ridge(), "b": Ridge(30)}, {"k": CV}
+    found, expected = (
+        cvlab.selection_study(*job, n_repeats=3, metric=m, random_state=888).summary
+        for m in (make_scorer(mean_squared_error, greater_is_better=said), "mse")
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_narrow_integers_do_not_wrap_round_in_a_metric(classification):
+    X, y = classification
+    job = GaussianNB(), X, y.astype("uint8"), CV
+    found = evaluate(*job, metric=lambda y, p: abs(y - p).mean()).mean
+    assert found == pytest.approx(evaluate(*job).mean)
+
+
+def test_masked_cells_are_missing(regression):
+    X, y = regression
+    with pytest.raises(ValueError, match="y is missing"):
+        evaluate(Ridge(), X, np.ma.masked_greater(y, 2), CV)
+    with pytest.raises(ValueError, match="NaN"):
+        evaluate(Ridge(), np.ma.masked_greater(X, 2), y, CV)
+    unmasked = evaluate(Ridge(), np.ma.array(X), np.ma.array(y), CV)
+    assert unmasked.mean == evaluate(Ridge(), X, y, CV).mean
+
+
+@pytest.mark.filterwarnings("ignore:.*eval_set")
+def test_fit_parameters_do_not_bring_in_the_held_out_rows(regression):
+    X, y = regression
+    model = LGBMRegressor(n_estimators=2, verbose=-1)
+    for params, message in [
+        ({"eval_set": [(X[40:], y[40:])]}, "holds rows of X"),
+        ({"init_model": model.fit(X, y)}, "not refitted"),
+        ({"sample_weight": abs(y[:40])}, "40 entries"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            evaluate(model, X, y, CV, params=params)
+    assert evaluate(model, X, y, CV, params={"eval_set": [(-X, -y)]}).mean > 0

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 
 from cvlab.core.data import Data
 from cvlab.core.metrics import Array
-from cvlab.core.rows import Positions, Split, as_frame
+from cvlab.core.rows import Positions, Split, as_frame, row_codes
 from cvlab.core.times import date_columns, read_times
 
 INDEX = "its index"
@@ -74,10 +74,7 @@ def refuse_copies(data: Data, new: Data, held: Positions, sizes: Positions) -> N
         or len(pd.unique(data.target)) > (1 - MOST_COPIES / 2) * data.n_rows
     ):
         return
-    tables = [as_frame(each.X) for each in (data, new)]
-    both = pd.concat([t.set_axis(range(t.shape[1]), axis=1) for t in tables])
-    codes = pd.util.hash_pandas_object(both, index=False, categorize=False).to_numpy()
-    old, coming = np.split(codes, [data.n_rows])
+    old, coming = row_codes(data.X, new.X)
     fold = np.full(data.n_rows, -1)
     fold[held] = np.repeat(np.arange(len(sizes)), sizes)
     folds = pd.Series(fold).groupby([old, data.target]).transform("nunique")
