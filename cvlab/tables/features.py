@@ -17,7 +17,8 @@ from .values import as_labels, as_numbers, coded_labels, is_dated
 NO_ID = "([a-z]*[ao]|b|ac|lip|flu|liqu|sol|gr|hybr|val|hum|m|cov)id"  # Paid, acid, ...
 ID_NAME = re.compile(
     rf"(?i:(.*[_ .-])?id|(?!{NO_ID}$)[a-z]+id|index|idx|no\.?|nr\.?|#|"
-    r"row[_ .]?(names?|num(ber)?|no)?|unnamed: 0|column_1|)|.*[a-z]I[dD]"
+    r"(row|seq|serial|case|record|obs|patient|subject)[_ .]?(names?|num(ber)?|n[or])?|"
+    r"unnamed: 0|column_1|)|.*[a-z]I[dD]"
 )
 # With fewer rows than this, a column of distinct values may be so by chance.
 MIN_ROWS_OF_A_NAME = 30

@@ -69,10 +69,10 @@ def test_incomplete_rows_are_counted_and_the_table_is_untouched(table):
 
 def test_an_id_with_gaps_is_known_by_its_name(table):
     table["id"] = table["paid"] = table["Order ID"] = 7 * table["id"]
-    table["PID"] = table["custid"] = table["LIPID"] = table["id"]
+    table["PID"] = table["seqno"] = table["custid"] = table["LIPID"] = table["id"]
     features = prepare(table).X
     assert {"paid", "LIPID"} <= set(features)
-    assert not {"id", "Order ID", "PID", "custid"} & set(features)
+    assert not {"id", "Order ID", "PID", "seqno", "custid"} & set(features)
 
 
 def test_features_do_not_depend_on_the_target(table):
