@@ -77,7 +77,9 @@ def plot_fold_map(
 
     across = min(len(splits), MAPS_PER_LINE)
     down = -(-len(splits) // across)
-    figure = plt.figure(figsize=(WIDTH, 0.6 + 2.2 * down), layout="constrained")
+    wide, high = np.ptp(points, axis=0)
+    height = np.clip(0.3 + WIDTH / across * high / (wide or high or 1), 1.2, 2.2)
+    figure = plt.figure(figsize=(WIDTH, 0.6 + height * down), layout="constrained")
     colors = ["#A9A9A9", *list(ROLES.values())[1 : BOTH + 1]]
     size = float(np.clip(60 / np.sqrt(len(points)), 1, 4))
     shown = set()

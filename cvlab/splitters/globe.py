@@ -61,13 +61,13 @@ def longitude_latitude(coordinates: pd.DataFrame) -> Points:
             "number in their unit."
         )
     lon, lat = coordinates.to_numpy().T
-    is_named = any(isinstance(name, str) for name in coordinates.columns)
     if swapped := north_first(coordinates):
         lon, lat = lat, lon
-    if swapped is None and is_named and np.abs(lon).max() <= 90:
+    if swapped is None and np.abs(lon).max() <= 90:
         raise ValueError(
             f"The names {list(coordinates.columns)} do not say which column is the "
-            "latitude. Name the columns lon and lat."
+            "latitude. Pass a frame with the columns lon and lat. For a flat map, give "
+            "buffer as a bare number in the map's unit."
         )
     refuse_rows(
         (np.abs(lat) > 90) | (np.abs(lon) > 360),

@@ -94,6 +94,8 @@ def save_splits(
 
 def _refuse_ignored(cv: Any, data: Data) -> None:
     """Refuse a column that the splits would seem to respect, and do not."""
+    if getattr(cv, "horizon", None) is not None and data.label_end is not None:
+        raise ValueError("Give the splitter's horizon or label_end, not both.")
     used = columns_used(cv) if is_splitter(cv) else frozenset()
     if isinstance(cv, TimeSeriesSplit):
         used |= {"times"}

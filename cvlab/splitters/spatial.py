@@ -41,7 +41,7 @@ class SpatialBlockKFold(Splitter):
     coordinates : array, frame or pair of column names
         Two numbers for each row: a place on a flat map, or longitude and latitude
         in degrees. Columns named as degrees are cut on the globe, and latitude may
-        then come first. In an array, longitude does.
+        then come first. Unnamed degrees are refused if either could be latitude.
     buffer : float or str, default 0
         Training rows this close to a validation row, or closer, are dropped. With
         a unit (``"50km"``, ``"500m"``, ``"30mi"``), the coordinates are degrees,

@@ -57,7 +57,7 @@ def test_just_the_rows_within_the_buffer_are_dropped(place, seed):
 def test_names_say_which_column_is_which(names, order):
     sites = scatter("Greenwich")
     named = sites.set_axis(names, axis=1).iloc[:, ::order]
-    assert splits(named, "5km") == splits(sites.to_numpy(), "5km")
+    assert splits(named, "5km") == splits(sites, "5km")
     with pytest.raises(ValueError, match="named as degrees.*buffer='50km'"):
         splits(named, 0.1)
 
@@ -96,7 +96,7 @@ def test_one_place_under_two_longitudes_stays_together():
 @pytest.mark.parametrize(
     ("change", "buffer", "message"),
     [
-        (lambda s: s.to_numpy()[:, ::-1], "5km", "Put longitude first"),
+        (lambda s: s.to_numpy()[:, ::-1], "5km", "columns lon and lat"),
         (lambda s: s.to_numpy() * 1000, "5km", "For a flat map"),
         (lambda s: s.set_axis(["x_km", "y_km"], axis=1), "5km", "named as lengths"),
         (lambda s: s, "30000km", "Lower buffer='30000km'"),

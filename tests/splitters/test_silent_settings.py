@@ -73,10 +73,23 @@ def test_blocks_of_time_drop_labels_that_reach_their_validation_rows():
 
 @pytest.mark.parametrize("buffer", ["5km", "3mi"])
 def test_a_county_in_km_is_not_taken_for_a_continent(buffer):
-    county = np.random.default_rng(888).uniform(0, 50, (200, 2))
+    county = pd.DataFrame(np.random.default_rng(888).uniform(0, 50, (200, 2)))
+    county.columns = ["x", "y"]
     cv = cvlab.SpatialBlockKFold(coordinates=county, buffer=buffer)
     with pytest.raises(ValueError, match="For a flat map"):
         next(cv.split(county))
+
+
+def test_an_array_that_may_have_latitude_first_is_refused():
+    france = np.random.default_rng(888).uniform([43, 0], [50, 7], (200, 2))
+    with pytest.raises(ValueError, match="which column is the latitude"):
+        next(cvlab.SpatialBlockKFold(coordinates=france, buffer="50km").split(france))
+
+
+def test_saved_splits_take_a_horizon_or_label_ends(tmp_path):
+    cv = cvlab.PurgedKFold(horizon=1)
+    with pytest.raises(ValueError, match="not both"):
+        cvlab.save_splits(tmp_path / "splits.csv", cv, DAYS, label_end=DAYS)
 
 
 @pytest.mark.parametrize("name", ["groups", "times", "label_end"])
