@@ -189,7 +189,7 @@ def telling_product(values: Floats, is_new: Any) -> tuple[Positions, Floats]:
     return pair, centred[:, pair].prod(axis=1, keepdims=True)
 
 
-def telling_value(codes: Positions, is_new: Mask) -> tuple[int, Floats, int]:
+def telling_value(codes: Positions, is_new: Any) -> tuple[int, Floats, int]:
     """Find the value whose share differs most by table, such as a new category.
 
     Return its column, a 1 for each row that holds it, and the number of values tried.
@@ -207,9 +207,11 @@ def telling_value(codes: Positions, is_new: Mask) -> tuple[int, Floats, int]:
 
 
 def _beyond_broad_shifts(values: Floats, sign: Floats) -> Floats:
-    """Take from each row's table what the best column and the best product explain."""
+    """Take from each row's table what the best column, product and value explain."""
     column = np.abs(sign @ _standardised(values)).argmax()
-    broad = _standardised(np.c_[values[:, column], telling_product(values, sign)[1]])
+    codes = stats.rankdata(values, "dense", axis=0)
+    best = telling_product(values, sign)[1], telling_value(codes, sign)[1]
+    broad = _standardised(np.column_stack([values[:, column], *best]))
     return sign - broad @ np.linalg.lstsq(broad, sign)[0]
 
 

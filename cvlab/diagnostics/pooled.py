@@ -77,7 +77,9 @@ class Pooled:
             self.key, self.groups = self.names[coarsest], self.X[:, coarsest]
             return
         self.clumps = clump_effect(levels, self.is_new, random)
-        if not self.has_times:
+        # Likeness along the rows unsettles covariances too, and is allowed for already.
+        along = serial_effect(levels, self.is_new).factor
+        if not self.has_times and np.median(along) == 1:
             self.clumps |= covariance_effect(levels, self.is_new)
 
     def as_independent(self) -> Pooled:
