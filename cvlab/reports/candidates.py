@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,13 +97,21 @@ class Viewer:
 class Candidates:
     """Some of the candidates, fitted. A class target is codes below ``n_classes``.
 
-    A name that is a number stands for repeating that column of the levels.
+    A name that is a number stands for repeating that column of the levels. ``rough``
+    boosts in half as many steps of twice the size, which is enough to judge by.
     """
 
     def __init__(
-        self, names: Sequence[Any], views: Views, y: Array, weights: Any, n_classes: int
+        self,
+        names: Sequence[Any],
+        views: Views,
+        y: Array,
+        weights: Any,
+        n_classes: int,
+        rough: bool = False,
     ) -> None:
         self.names, self.n_classes = names, n_classes
+        fit_trees = partial(_fit_trees, stride=2 if rough else 1)
         self.models: dict[Any, Any] = {}
         if n_classes:
             counts = np.bincount(y, weights, n_classes)
@@ -115,7 +124,7 @@ class Candidates:
         # A row with no past, such as a shop's first, is left to the trees.
         if TREES in names or (~has_past).sum() > 1:
             most = MOST_TREE_ROWS if TREES in names else MOST_TREE_ROWS // 10
-            self.models[TREES] = _fit_trees(views.trees, y, weights, n_classes, most)
+            self.models[TREES] = fit_trees(views.trees, y, weights, n_classes, most)
         if not has_past.all():
             views, y = views.take(has_past), y[has_past]
             weights = None if weights is None else weights[has_past]
@@ -127,7 +136,7 @@ class Candidates:
                 self.models[name] = _line(name, views.line, change, weights, n_classes)
         if LINE_AND_TREES in names:
             rest = change - self.models["line"].predict(views.line)
-            self.models[LINE_AND_TREES] = _fit_trees(
+            self.models[LINE_AND_TREES] = fit_trees(
                 views.trees, rest, weights, 0, MOST_TREE_ROWS
             )
 
@@ -174,25 +183,27 @@ def thinned(rows: Array, most: int) -> Array:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def _fit_trees(X: Array, y: Array, weights: Any, n_classes: int, most: int) -> Any:
+def _fit_trees(
+    X: Array, y: Array, weights: Any, n_classes: int, most: int, stride: int
+) -> Any:
     """Fit on at most so many rows, unless a rare class of two cannot spare any."""
     is_scarce = n_classes == 2 and np.bincount(y).min() < most / 10
     rows = thinned(np.arange(len(y)), len(y) if is_scarce else most)
     X, weights = X[rows], None if weights is None else weights[rows]
-    return _trees(X.shape, n_classes).fit(X, y[rows], sample_weight=weights)
+    return _trees(X.shape, n_classes, stride).fit(X, y[rows], sample_weight=weights)
 
 
-def _trees(shape: tuple[int, ...], n_classes: int) -> Any:
+def _trees(shape: tuple[int, ...], n_classes: int, stride: int) -> Any:
     """Return boosted trees, or a forest where rows are few or classes many."""
     n_rows, n_columns = shape
     if n_rows >= ROWS_TO_BOOST and n_classes <= MOST_BOOSTED_CLASSES:
         kind = ensemble.HistGradientBoostingRegressor
         kind = ensemble.HistGradientBoostingClassifier if n_classes else kind
         return kind(
-            max_iter=100 if n_rows >= 10_000 else 50,
+            max_iter=(100 if n_rows >= 10_000 else 50) // stride,
             max_leaf_nodes=int(np.clip(np.sqrt(n_rows) / 4, 8, 31)),
             max_bins=255 if n_rows >= 10_000 else 63,
-            learning_rate=0.15,
+            learning_rate=0.15 * stride,
             l2_regularization=1.0,
             early_stopping=False,
             random_state=0,

@@ -38,7 +38,9 @@ def learn_shares(
             continue
         if np.isnan(views.anchor[train]).all():  # One time cannot teach a forecast.
             continue
-        fitted = Candidates(names, views.take(train), y[train], own, n_classes)
+        fitted = Candidates(
+            names, views.take(train), y[train], own, n_classes, rough=True
+        )
         truth = np.eye(n_classes)[y[held]] if n_classes else y[held]
         misses = fitted.predict(views.take(held)) - truth[..., None]
         if weights is not None:
