@@ -77,14 +77,12 @@ class _SharedGroups(_GroupCheck):
     @cached_property
     def bare_names(self) -> Positions:
         """A code for each group, which those with almost one name share."""
-        names = self.case.groups.names
-        if isinstance(names[0], str):
-            return pd.factorize(np.array([*map(bare, names)], dtype=object))[0]
-        return np.arange(len(names))
+        return pd.factorize(np.array([*map(bare, self.case.groups.names)], object))[0]
 
     def count(self, sides: Sides) -> int:
         training, validated = self.case.groups.on_each_side(sides)
-        if not (shared := int(training @ (validated > 0))):
+        shared = int(training @ (validated > 0))
+        if not shared and isinstance(self.case.groups.names[0], str):
             self._note_lookalikes(training > 0, validated > 0)
         return shared
 

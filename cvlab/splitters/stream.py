@@ -30,6 +30,7 @@ NEED_A_TARGET = (
     model_selection.StratifiedGroupKFold,
 )
 ROUTED = "groups", "times", "label_end", "coordinates"
+FEW_ROWS = 9
 
 
 class SplitStream:
@@ -110,6 +111,12 @@ class SplitStream:
             raise ValueError(f"Split {number} has no {name} rows.")
         if rows.ndim != 1 or rows.dtype.kind not in "iu":
             raise ValueError(f"The {name} rows of split {number} are no positions.")
+        # A bootstrap of a few rows may draw only the first two.
+        if len(rows) == self.n_rows > FEW_ROWS and 0 <= rows.min() <= rows.max() <= 1:
+            raise ValueError(
+                f"The {name} rows of split {number} are all 0 or 1, and would be read "
+                "as positions. For a mask, pass .astype(bool)."
+            )
         if rows.min() < 0 or rows.max() >= self.n_rows:
             raise ValueError(
                 f"The {name} rows of split {number} run from {rows.min()} to "

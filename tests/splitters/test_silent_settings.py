@@ -86,6 +86,12 @@ def test_an_array_that_may_have_latitude_first_is_refused():
         next(cvlab.SpatialBlockKFold(coordinates=france, buffer="50km").split(france))
 
 
+def test_a_mask_of_numbers_is_not_read_as_positions():
+    is_late = (np.arange(len(DAYS)) > 99) * 1
+    with pytest.raises(ValueError, match="For a mask"):
+        cvlab.audit([(1 - is_late, is_late)], DAYS)
+
+
 def test_saved_splits_take_a_horizon_or_label_ends(tmp_path):
     cv = cvlab.PurgedKFold(horizon=1)
     with pytest.raises(ValueError, match="not both"):
