@@ -22,7 +22,7 @@ def on_dask():
 
     @contextmanager
     def cluster():
-        from distributed import Client, LocalCluster
+        from distributed import Client, LocalCluster, get_client
 
         with (
             LocalCluster(
@@ -38,6 +38,10 @@ def on_dask():
             Client(local) as client,
             joblib.parallel_config("dask"),
         ):
+            # A worker's own client may fail to connect once results are flowing.
+            client.submit(lambda: get_client().id).result()
+            before = local.scheduler.n_tasks
             yield client
+            assert local.scheduler.n_tasks > before
 
     return cluster

@@ -484,9 +484,6 @@ def test_dask_gives_the_same_forecasts(shops, on_dask):
     def forecasts():
         return run(shops, ExtraTreesRegressor(2), random_state=888).predictions
 
-    with on_dask() as client:
+    with on_dask():
         found = forecasts()
-        assert sum(
-            client.run(lambda dask_worker: dask_worker.state.executed_count).values()
-        )
     assert_frame_equal(found, forecasts(), check_exact=True)

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import (
@@ -18,7 +17,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import cvlab
@@ -122,10 +121,8 @@ def test_text_labels_score_as_numbers_do(classification, run):
 def test_a_pipeline_gets_its_named_text_column(regression, library):
     X, y = regression
     table = library.DataFrame({"size": X[:, 0], "colour": ["red", "blue", "grey"] * 20})
-    encode = make_column_transformer(
-        (OneHotEncoder(), ["colour"]), remainder="passthrough"
-    )
-    model = make_pipeline(encode, Ridge())
+    pick = FunctionTransformer(lambda rows: rows["colour"].to_numpy()[:, None])
+    model = make_pipeline(pick, OneHotEncoder(), Ridge())
     assert_allclose(
         evaluate(model, table, y, CV, metric="r2").scores,
         cross_val_score(model, table, y, cv=CV),

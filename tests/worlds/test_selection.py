@@ -142,8 +142,7 @@ def test_both_studies_are_identical_on_dask(on_dask):
         several = cvlab.selection_study(world, models, schemes, **options)
         return one.repeats, several.estimates, several.truth, several.summary
 
-    with on_dask() as client:
+    with on_dask():
         found = both(2)
-        assert client.cluster.scheduler.n_tasks > 0
     for there, here in zip(found, both(1), strict=True):
         assert_frame_equal(there, here, check_exact=True)
