@@ -98,7 +98,7 @@ class Candidates:
     """Some of the candidates, fitted. A class target is codes below ``n_classes``.
 
     A name that is a number stands for repeating that column of the levels. ``rough``
-    boosts in half as many steps of twice the size, which is enough to judge by.
+    fits half as many trees, which is enough to judge them by.
     """
 
     def __init__(
@@ -209,7 +209,7 @@ def _trees(shape: tuple[int, ...], n_classes: int, stride: int) -> Any:
             random_state=0,
         )
     return Forest(
-        20 if n_rows < 100 else 30,
+        (20 if n_rows < 100 else 30) // stride,
         bool(n_classes),
         max_features=min(n_columns, max(n_columns // 2, 4 if n_classes else 10), 30),
         # Each leaf stores a number for each class.

@@ -59,9 +59,6 @@ def splits(job: Job) -> str:
     if NEW_REGION in job.meets:
         figure = plot_fold_map(shown, rows, coordinates=data.coordinates)
         plt.close(figure)
-        across, up = np.ptp(np.asarray(data.coordinates, float), axis=0)[:2]
-        if up < across:  # A wide map would leave blank bands.
-            figure.set_figheight(figure.get_figheight() * (0.3 + 0.7 * up / across))
         for marks in (line for ax in figure.axes for line in ax.lines):
             marks.set_rasterized(True)  # As shapes, many marks would bloat the page.
         return _as_address(figure)
