@@ -39,7 +39,14 @@ def refuse_leaks(
     inside = places - back >= panel.start[series]
     places = places[inside & (places - lags[0] < panel.start[series + 1])]
     rows = panel.rows[[places, places - 1]]
-    sample = as_frame(take_rows(table, np.maximum(rows[0], 0))).select_dtypes("number")
+    telling = np.flatnonzero((rows[0] != ABSENT) & ~np.isin(panel.y[places], (0, 1)))
+    telling = telling[:PROBES]  # A product with 0 or 1 says nothing of the target.
+    sample = as_frame(take_rows(table, rows[0, telling]))
+    products = {
+        name: as_floats(other) * panel.y[places[telling]]
+        for name, other in sample.items()
+        if other.dtype.kind in "iuf"
+    }
     unseen = lags[lags < min(horizon, back)]
     for column in known:
         values = pd.to_numeric(column.iloc[rows.ravel()], errors="coerce")
@@ -57,8 +64,8 @@ def refuse_leaks(
                 "values of it that are not known for the whole horizon. Drop it, and "
                 "ask for past values with lags= and means=."
             )
-        for name, other in sample.items():
-            if _is_product(now, panel.y[at], as_floats(other)[given]):
+        for name, product in products.items():
+            if _nearly_equals(values[0, telling], product):
                 raise ValueError(
                     f"The known column {column.name!r} is the target times {name!r}, "
                     f"so it is not known in advance. Drop it from known. If {name!r} "
@@ -66,12 +73,10 @@ def refuse_leaks(
                 )
 
 
-def _is_product(column: Array, y: Array, other: Array) -> bool:
-    """Whether a column is the target times another, to within its rounding."""
-    product = y * other
-    # Where a factor is 0, or the target 1, the product says nothing of the target.
-    telling = np.isfinite(product) & (product != 0) & (y != 1)
-    fits = np.isclose(column[telling], product[telling], rtol=1e-3, atol=0)
+def _nearly_equals(column: Array, product: Array) -> bool:
+    """Whether a column is a product, to within its rounding, where that is not 0."""
+    given = np.isfinite(column + product) & (product != 0)
+    fits = (abs(column - product) <= 1e-3 * abs(product))[given]
     return bool(fits.sum() >= FEWEST_CHANGES and fits.mean() > 0.9)
 
 
@@ -106,7 +111,9 @@ def _is_rolled(
     Counts on a few places find the windows that may be. A seen one is tried first.
     """
     probes = np.flatnonzero(now != before)[:PROBES]
-    if len(probes) < FEWEST_CHANGES:
+    some = probes[:FEWEST_CHANGES]
+    windows = (panel.carried[place - lags] for place in at[some])
+    if len(some) < FEWEST_CHANGES or not all(map(_is_midway, now[some], windows)):
         return False
     first, last = np.triu_indices((lags <= horizon).sum(), 1, len(lags))
     may_be = np.ones((len(ROLLED), len(first)), dtype=bool)
@@ -129,6 +136,14 @@ def _is_rolled(
         if np.allclose(ROLLED[kind](targets, axis=1), now, rtol=1e-6, atol=0):
             return bool(lags[first[window]] < horizon)
     return False
+
+
+def _is_midway(value: float, targets: Array) -> bool:
+    """Whether a value is one of the targets, or the mean of two."""
+    targets, slack = np.unique(targets), 4e-6 * abs(value)
+    partners = 2 * value - targets
+    found = targets.take(targets.searchsorted(partners - slack), mode="clip")
+    return bool((abs(found - partners) <= slack).any())
 
 
 def _follows_from(
