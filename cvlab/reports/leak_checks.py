@@ -80,7 +80,12 @@ def check_table(checks: Checks, job: Job, request: Request) -> None:
         else:
             checks.suspects.append(column)
         checks.findings.append(Finding(kind, severity, evidence, remedy))
-    _ask_about_strong(checks, leaks.not_checked, list(X), request)
+    for column in X:
+        why = leaks.not_checked.pop(timing_of(column), "")
+        # In a forecast any trend looks strong, and the verdict names the features.
+        if why and column not in request.known and not job.ahead:
+            evidence = f"Is column {column!r} known before the target is? {why}"
+            checks.findings.append(Finding(PROXY, CAUTION, evidence, REMEDIES[PROXY]))
     sought, skipped = dict(SOUGHT), set(leaks.not_checked)
     if skipped & {EDITED, INTERPOLATED}:
         sought[COPIES] = f"exact{' or edited' * (EDITED not in skipped)} copies of rows"
@@ -91,16 +96,6 @@ def check_table(checks: Checks, job: Job, request: Request) -> None:
     for kind, why in leaks.not_checked.items():
         if kind != TEST_COPIES:
             checks.not_checked[RENAMED.get(kind, kind)] = why
-
-
-def _ask_about_strong(
-    checks: Checks, unsure: dict[str, str], columns: list[Any], request: Request
-) -> None:
-    """Turn each strong column that ``unsure`` lists into a caution."""
-    for column in columns:
-        if (why := unsure.pop(timing_of(column), "")) and column not in request.known:
-            evidence = f"Is column {column!r} known before the target is? {why}"
-            checks.findings.append(Finding(PROXY, CAUTION, evidence, REMEDIES[PROXY]))
 
 
 def check_past(checks: Checks, job: Job, request: Request) -> None:
@@ -125,7 +120,7 @@ def check_past(checks: Checks, job: Job, request: Request) -> None:
     later = {name: count for name, count in shifts.items() if count > 0}
     for name in shifts.keys() - later:
         telling[name] = f"It holds the target of {_steps(-shifts[name])} later."
-    noted = " ".join(f.evidence for f in checks.findings if f.severity != CAUTION)
+    noted = " ".join(f.evidence for f in checks.findings if f.kind == PROXY)
     for column in job.given:
         question = f"Is column {column!r} known before the target is?"
         if str(column) in telling and question not in noted:
@@ -134,8 +129,7 @@ def check_past(checks: Checks, job: Job, request: Request) -> None:
                 (BY_DESIGN, VOUCHED) if is_known else (LEAK, REMEDIES[PROXY])
             )
             evidence = f"{question} {telling[str(column)]}"
-            others = [f for f in checks.findings if question not in f.evidence]
-            checks.findings = [*others, Finding(PROXY, severity, evidence, remedy)]
+            checks.findings.append(Finding(PROXY, severity, evidence, remedy))
             checks.suspects += [column] * (not is_known)
             checks.passed.pop(PROXY, None)
     if later and (count := min(later.values())) > past.lead:

@@ -29,9 +29,10 @@ from cvlab.splitters.stream import SplitStream, columns_used, is_splitter
 SEED = 0
 # If all the other classes together are rarer than this, an error rate says little.
 RARE = 0.2
+COMMONEST = "always guessing the commonest class"
 # A metric of probabilities scores these rules' shares, not their guesses.
 AS_CHANCES = {
-    "always guessing the commonest class": "giving every row the same chances",
+    COMMONEST: "giving every row the same chances",
     "guessing each group's commonest class": "giving each row its group's chances",
 }
 
@@ -82,7 +83,10 @@ class Scorecard:
 
     def rules(self) -> dict[str, Evaluation]:
         """Evaluate the simple rules on the same splits, and put the best first."""
-        job, rules = self.job, self.job.rules | self._constant() | self._one_class()
+        job, rules = self.job, self.job.rules | self._constant()
+        if fixed := self._one_class():
+            rules[f"{COMMONEST} in training"] = rules.pop(COMMONEST)
+            rules |= fixed
         if self.metric.needs != PREDICTIONS:
             rules = {AS_CHANCES.get(words, words): rules[words] for words in rules}
         results = {}

@@ -113,5 +113,5 @@ def test_a_fold_that_takes_a_class_away_does_not_weaken_the_baseline(rng):
     table = pd.DataFrame({"shop": shop, "x": rng.normal(size=121), "y": y})
     asked = {"meets": "new groups", "group": "shop", "model": LogisticRegression()}
     result = report(table, "y", **asked)
-    assert result.scores.iloc[:, 0]["always guessing the commonest class"] > 0.8
+    assert result.scores.iloc[:, 0].filter(like="in training").item() > 0.8
     assert result.baseline == pytest.approx(y.mean())
