@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
@@ -24,8 +25,8 @@ from .coverage_page import summary, with_section
 
 PAGE = Path(__file__).parents[1] / "book/reference/coverage.md"
 # A seed, and a scale for the sizes. The second pair had no part in our factors.
-TUNING, HELD_OUT = (1, 1.0), (890, 1.1)
-COUNTS = {"ordinary": 400, "hard": 200, "real": 300, "pairs": 300}
+TUNING, HELD_OUT = (11, 1.0), (891, 1.15)
+COUNTS = {"ordinary": 1000, "fixed": 200, "hard": 200, "real": 300, "pairs": 300}
 Row = dict[str, str]
 
 
@@ -109,6 +110,13 @@ def comparisons(case: Case, seed: int, count: int) -> Iterator[Row]:
             }
 
 
+def rows_of(measure: Any, case: Case, seed: int, count: int) -> list[Row]:
+    """Measure one case, on one thread."""
+    warnings.filterwarnings("ignore", ".* ignores groups")
+    with threadpool_limits(1), config_context(skip_parameter_validation=True):
+        return list(measure(case, seed, count))
+
+
 def percent(hits: list[Any]) -> str:
     """Write a share, or a dash if there is nothing to count."""
     return f"{100 * np.mean(hits):.1f}" if hits else "–"
@@ -133,7 +141,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks.coverage", description=__doc__
     )
-    parser.add_argument("tables", nargs="*", help="ordinary, hard, real or pairs")
+    parser.add_argument(
+        "tables", nargs="*", help="ordinary, fixed, hard, real or pairs"
+    )
+    parser.add_argument("--jobs", type=int, help="processes")
     parser.add_argument("--count", type=int, help="data sets a row")
     parser.add_argument(
         "--tuning",
@@ -147,25 +158,27 @@ def main() -> None:
     seed, scale = HELD_OUT if is_final else TUNING
     tables = {
         "ordinary": (coverage, cases.ordinary(scale)),
+        "fixed": (coverage, cases.fixed_shares(scale)),
         "hard": (coverage, cases.hard(scale)),
         "real": (coverage, cases.real() if is_final else cases.real_for_tuning()),
         "pairs": (comparisons, cases.pairs(scale)),
     }
     if unknown := set(options.tables) - set(tables):
         parser.error(f"There is no table {unknown.pop()!r}.")
-    warnings.filterwarnings("ignore", ".* ignores groups")
     for name in options.tables or tables:
         (measure, listed), rows = tables[name], []
         count = options.count or COUNTS[name]
-        for case in listed:
-            if is_final or options.tuning in case.name:
-                for row in measure(case, seed, count):
-                    print(" | ".join(row.values()), flush=True)
-                    rows.append(row)
+        jobs = (
+            delayed(rows_of)(measure, case, seed, count)
+            for case in listed
+            if is_final or options.tuning in case.name
+        )
+        for found in Parallel(options.jobs, return_as="generator")(jobs):
+            print(*(" | ".join(row.values()) for row in found), sep="\n", flush=True)
+            rows += found
         if is_final:
             record(name, rows, count)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), config_context(skip_parameter_validation=True):
-        main()
+    main()

@@ -169,7 +169,6 @@ def ordinary(scale: float) -> list[Case]:
         _classes(
             f"{n} rows, three classes", _cut(rows(n), -0.5, 1), STRATA, CLASS_TREES
         ),
-        _classes(f"{2 * n} rows, a rare class", cvlab.rare_class_world(2 * n), STRATA),
         Case(f"{g} groups", groups(g), BY_GROUP, **by_group),
         Case(
             f"{g} groups, each left out",
@@ -192,7 +191,6 @@ def ordinary(scale: float) -> list[Case]:
             TREES,
             **by_group,
         ),
-        Case(f"{g} known groups", groups(g, meets="known groups"), FIVE),
         Case(
             f"{g} known groups, by chance",
             _changed(groups(g, 200, meets="known groups"), _thinned),
@@ -231,6 +229,16 @@ def ordinary(scale: float) -> list[Case]:
         ),
         Case(f"{n} sites, a new region", cvlab.spatial_world(n), _regions(10)),
         Case("Demand", cvlab.demand_world(n_futures=10), FORWARD, TREES, **by_time),
+    ]
+
+
+def fixed_shares(scale: float) -> list[Case]:
+    """Return twins of two ordinary cases, whose shares are not left to chance."""
+    n, g = round(scale * 200), round(scale * 30)
+    groups = cvlab.grouped_world
+    return [
+        _classes(f"{2 * n} rows, a rare class", cvlab.rare_class_world(2 * n), STRATA),
+        Case(f"{g} known groups", groups(g, meets="known groups"), FIVE),
     ]
 
 
@@ -337,51 +345,6 @@ def _real(
 def real_for_tuning() -> list[Case]:
     """Return the real tables that had a part in choosing our factors."""
     by_group, by_time = {"passes": ("groups",)}, {"passes": ("times",)}
-    return [
-        Case(
-            "ggplot2/diamonds, 200 rows, price",
-            _real("ggplot2/diamonds", "price", "carat depth table", 200),
-            FIVE,
-            TREES,
-        ),
-        Case(
-            "AER/CPSSW8, 200 rows, earnings",
-            _real("AER/CPSSW8", "earnings", "age education", 200),
-            FIVE,
-            TREES,
-        ),
-        Case(
-            "Ecdat/MedExp, 400 rows, medical costs",
-            _real("Ecdat/MedExp", "med", "age ndisease lpi", 400),
-            FIVE,
-            TREES,
-        ),
-        _classes(
-            "ISLR/Default, 500 rows",
-            _real("ISLR/Default", "default == 'Yes'", "balance income", 500),
-            STRATA,
-            CLASS_TREES,
-        ),
-        Case(
-            "dplyr/storms, 30 storms, wind",
-            _real("dplyr/storms", "wind", "lat long pressure", 30, "name year"),
-            BY_GROUP,
-            TREES,
-            **by_group,
-        ),
-        Case(
-            "fpp2/elecdemand, 1,000 half hours",
-            _real("fpp2/elecdemand", "Demand", "WorkDay Temperature", 1000, lags=2),
-            FORWARD,
-            TREES,
-            **by_time,
-        ),
-    ]
-
-
-def real() -> list[Case]:
-    """Return real tables that were chosen untried, and tuned nothing."""
-    by_group, by_time = {"passes": ("groups",)}, {"passes": ("times",)}
     schooling = "education experience"
     return [
         Case(
@@ -443,6 +406,96 @@ def real() -> list[Case]:
         _classes(
             "wooldridge/wagepan, 50 men, union",
             _real("wooldridge/wagepan", "union", "educ exper hours lwage", 50, "nr"),
+            BY_GROUP,
+            CLASS_TREES,
+            **by_group,
+        ),
+        Case(
+            "ggplot2/diamonds, 200 rows, price",
+            _real("ggplot2/diamonds", "price", "carat depth table", 200),
+            FIVE,
+            TREES,
+        ),
+        Case(
+            "AER/CPSSW8, 200 rows, earnings",
+            _real("AER/CPSSW8", "earnings", "age education", 200),
+            FIVE,
+            TREES,
+        ),
+        Case(
+            "Ecdat/MedExp, 400 rows, medical costs",
+            _real("Ecdat/MedExp", "med", "age ndisease lpi", 400),
+            FIVE,
+            TREES,
+        ),
+        _classes(
+            "ISLR/Default, 500 rows",
+            _real("ISLR/Default", "default == 'Yes'", "balance income", 500),
+            STRATA,
+            CLASS_TREES,
+        ),
+        Case(
+            "dplyr/storms, 30 storms, wind",
+            _real("dplyr/storms", "wind", "lat long pressure", 30, "name year"),
+            BY_GROUP,
+            TREES,
+            **by_group,
+        ),
+        Case(
+            "fpp2/elecdemand, 1,000 half hours",
+            _real("fpp2/elecdemand", "Demand", "WorkDay Temperature", 1000, lags=2),
+            FORWARD,
+            TREES,
+            **by_time,
+        ),
+    ]
+
+
+def real() -> list[Case]:
+    """Return real tables that tuned nothing."""
+    by_group, by_time = {"passes": ("groups",)}, {"passes": ("times",)}
+    return [
+        Case(
+            "Ecdat/Computers, 150 rows, price",
+            _real("Ecdat/Computers", "price", "speed hd ram screen", 150),
+            FIVE,
+        ),
+        Case(
+            "modeldata/ames, 250 rows, price",
+            _real(
+                "modeldata/ames", "Sale_Price", "Gr_Liv_Area Year_Built Lot_Area", 250
+            ),
+            FIVE,
+            TREES,
+        ),
+        Case(
+            "AER/NMES1988, 300 rows, visits",
+            _real("AER/NMES1988", "visits", "hospital chronic age school", 300),
+            FIVE,
+            TREES,
+        ),
+        _classes(
+            "AER/HealthInsurance, 250 rows",
+            _real("AER/HealthInsurance", "insurance == 'yes'", "age family", 250),
+            STRATA,
+            CLASS_TREES,
+        ),
+        Case(
+            "mlmRev/egsingle, 60 children, maths",
+            _real("mlmRev/egsingle", "math", "year lowinc mobility", 60, "childid"),
+            BY_GROUP,
+            TREES,
+            **by_group,
+        ),
+        _classes(
+            "AER/PSID7682, 50 people, union",
+            _real(
+                "AER/PSID7682",
+                "union == 'yes'",
+                "education experience weeks wage",
+                50,
+                "id",
+            ),
             BY_GROUP,
             CLASS_TREES,
             **by_group,

@@ -3,6 +3,12 @@
 import pandas as pd
 
 LEAST, MOST = 93, 99
+WORLDS = {
+    "ordinary": "Ordinary",
+    "fixed": "Fixed shares",
+    "hard": "Hard",
+    "real": "Real",
+}
 
 
 def _cut(page: str, name: str) -> tuple[str, str, str]:
@@ -44,7 +50,7 @@ def _listed(figures: pd.DataFrame) -> list[str]:
 
 def summary(page: str) -> str:
     """Count the figures that meet the goals, and list those that do not."""
-    tables = {name: _table(page, name) for name in ("ordinary", "hard", "real")}
+    tables = {name: _table(page, name) for name in WORLDS}
     figures = {name: _figures(table) for name, table in tables.items()}
     lines = [
         f"| Worlds | Figures | Under {LEAST}% | Over {MOST}% | Lowest, % | Median, % "
@@ -54,7 +60,7 @@ def summary(page: str) -> str:
     for name, table in tables.items():
         covers = figures[name]["covers"]
         lines.append(
-            f"| {name.capitalize()} | {len(covers)} | {(covers < LEAST).sum()} "
+            f"| {WORLDS[name]} | {len(covers)} | {(covers < LEAST).sum()} "
             f"| {(covers > MOST).sum()} | {covers.min():.1f} | {covers.median():.1f} "
             f"| {_numbers(table['Usual, %']).median():.1f} |"
         )

@@ -112,7 +112,10 @@ def _sharing(folder: Path, n_rows: int) -> Jobs:
     path, groups = folder / f"splits-{n_rows}.csv", np.arange(n_rows) % 100
     cvlab.save_splits(path, FOLDS, X)
     forward = cvlab.GroupedWalkForwardSplit(times=about["time"])
-    degrees = np.random.default_rng(SEED).uniform(-80, 80, (n_rows, 2))
+    degrees = pd.DataFrame(
+        np.random.default_rng(SEED).uniform(-80, 80, (n_rows, 2)),
+        columns=["lon", "lat"],
+    )
     globe = cvlab.SpatialBlockKFold(
         coordinates=degrees, buffer="50km", random_state=SEED
     )

@@ -11,9 +11,11 @@ from scipy import special
 from cvlab.core.metrics import PREDICTIONS, Array, Metric
 from cvlab.estimation.held_out import HeldOut
 from cvlab.estimation.intervals.design import Design
+from cvlab.estimation.intervals.training import Training
 from cvlab.estimation.scorer import Scorer
 
 FEWEST_SPLITS, FEWEST_ROWS_A_SPLIT, MOST_FREEDOM = 3, 5, 9
+LEAST_INFLATION, PER_MEMORY = 0.65, 0.4
 
 
 def check_defined(scores: Array, metric: Metric) -> None:
@@ -50,22 +52,27 @@ def cautious_error(
 
 
 def split_interval(
-    scorer: Scorer, held_out: HeldOut, design: Design, crowding: float, level: float
+    scorer: Scorer, held_out: HeldOut, design: Design, training: Training, level: float
 ) -> tuple[float, float, float]:
     """Return the two ends of an interval, and the estimate."""
     metric, scores = scorer.metric, held_out.scores(scorer)
     error, freedom = cautious_error(scores, design, metric)
     estimate = float(scores.mean())
     centres = [estimate, scores[-1] if design.forward else estimate]
+    pooled = scorer.score(held_out.responses, held_out.rows)
     if metric.pools:
-        centres.append(estimate := scorer.score(held_out.responses, held_out.rows))
+        centres.append(estimate := pooled)
+    elif np.isfinite(pooled):  # A ranking of few rows can flatter, as precision does.
+        centres.append(np.clip(pooled, estimate - error, estimate + error))
     if not scores.min() < estimate < scores.max():
         raise ValueError(
             f"{metric.label} is the same on every split, or changes with the number "
             "of rows, so the splits' scores say too little about its error. Use a "
             "metric such as 'rmse', 'error' or 'auc'."
         )
-    reach = error * special.stdtrit(freedom, (1 + level) / 2) / np.sqrt(1 - crowding)
+    inflation = LEAST_INFLATION + PER_MEMORY * training.memory
+    error *= np.sqrt(inflation / (1 - training.crowding))
+    reach = error * special.stdtrit(freedom, (1 + level) / 2)
     floor, ceiling = _reachable(scorer, held_out.responses[metric.needs])
     if scorer.classes is not None and np.isfinite(ceiling - floor):
         # The rule of three: some of the rarer rows may go wrong, though none did.

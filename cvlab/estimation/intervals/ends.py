@@ -7,12 +7,13 @@ import numpy as np
 from cvlab.core.metrics import Array
 from cvlab.estimation.intervals.design import BLOCKS, TIME, Design
 from cvlab.estimation.intervals.spread import Spread, exceeds
-from cvlab.estimation.intervals.terms import AUC, RATE, Tally, Terms
+from cvlab.estimation.intervals.terms import AUC, R2, RATE, Tally, Terms
 from cvlab.estimation.intervals.training import Training
 
-USUAL_SKEWNESS, TAIL_STRETCH, LONGEST_STRETCH = 2.75, 9, 1.0
+USUAL_SKEWNESS, TAIL_STRETCH, LONGEST_STRETCH = 2.5, 9, 1.0
 UNSTEADY = 0.2  # A p-value.
-NEXT, LATEST = 0.85, 0.75  # These shorten the arms for the next period, and the last.
+# These scale the arms for the next period or region, and for the last period.
+NEXT, LATEST = {TIME: 0.85, BLOCKS: 0.8}, 1.2
 FEW_ERRORS = 3
 
 
@@ -45,8 +46,13 @@ class Ends:
             ]
         else:
             if getattr(tally.scorer.metric, "ceiling", np.inf) == np.inf:
-                stretch = _stretch(fine, Spread.over_rows(terms))
-            self.losses += self._around(self.loss, fine.variance, errors, stretch)
+                stretch += TAIL_STRETCH * _excess_skew(fine, Spread.over_rows(terms))
+            wider = 1.0
+            if tally.family == R2:  # A wild row moves both sums, so the ratio hides it.
+                wider += _excess_skew(Spread.over_rows(tally.mean_terms()))
+            self.losses += self._around(
+                self.loss, fine.variance, wider * errors, stretch
+            )
             self._allow_for_unseen(tally, fine, level)
         if coarse and (
             coarse.kind == BLOCKS or off_level or exceeds(coarse, fine, UNSTEADY)
@@ -87,7 +93,8 @@ class Ends:
         variance = (coarse.count + 1) * max(coarse.variance, fine.variance)
         if coarse.kind == TIME and not off_level:
             variance -= coarse.count * fine.variance
-        self.losses += self._around(self.loss, variance, NEXT * coarse.quantile(level))
+        errors = NEXT[coarse.kind] * coarse.quantile(level)
+        self.losses += self._around(self.loss, variance, errors)
 
     def _allow_for_latest(self, fine: Spread, coarse: Spread, errors: float) -> None:
         """Reach past the last period, which trained on the most rows and is nearest."""
@@ -117,7 +124,7 @@ def _trials(tally: Tally, terms: Terms, fine: Spread) -> float:
     return float(min(worth / fine.variance, most))
 
 
-def _stretch(*spreads: Spread) -> float:
-    """Lengthen the upper arm where losses are more skewed than normal errors are."""
+def _excess_skew(*spreads: Spread) -> float:
+    """Return how much more skewed the losses are than normal errors make them."""
     excess = max(s.skew - USUAL_SKEWNESS / np.sqrt(s.count) for s in spreads)
-    return float(1 + TAIL_STRETCH * max(excess, 0))
+    return float(max(excess, 0))

@@ -26,6 +26,7 @@ from cvlab.estimation.scorer import Scorer
 
 FEWEST = {ROWS: 15, GROUPS: 8, TIME: 4, BLOCKS: 3}
 OFF_LEVEL = 0.002  # A p-value.
+SURE_GAIN = 0.1  # The share of what the refit may learn that lowers the high end too.
 MEETS = {
     ROWS: "new rows like these",
     GROUPS: "new groups like these",
@@ -77,8 +78,8 @@ def interval_of(
     tally = Tally(scorer)
     if tally.family is None:
         check_design(design, data, FEWEST)
-        crowding = Training.of(design, n_features).crowding
-        found = split_interval(scorer, held_out, design, crowding, level)
+        training = Training.of(design, n_features).with_model(scorer, held_out)
+        found = split_interval(scorer, held_out, design, training, level)
         how = f"how the scores of the {len(design.sizes):,} splits vary"
         return Interval.of(*found, _sentence(scorer, design, level, how))
     tally.add(held_out)
@@ -91,15 +92,20 @@ def interval_of(
     fine, coarse = fine_and_coarse(design, terms, spreads)
     off_level = _is_off_level(scorer, held_out, design, terms)
     ends = Ends(tally, terms, fine, coarse, design, training, level, off_level)
-    losses = ends.losses
+    losses, gain = ends.losses, training.gain(scorer.metric)
+    # Rows lie nearer their own mean than the true one, which lowers their R².
+    bias = 2 / fine.count if tally.family == R2 else 0.0
     if tally.family == R2 and coarse:
         # The next period's R² is measured against that period's own mean.
         local = tally.terms(coarse.codes)
+        if local.loss > terms.loss:
+            bias += (1 - terms.loss / local.loss) / (coarse.count - 1)
         fine, coarse = fine_and_coarse(design, local, spreads_of(design, local))
         again = Ends(tally, local, fine, coarse, design, training, level, off_level)
         losses += again.losses
-    least = min(losses) * np.exp(-training.gain)
-    scores = sorted(map(tally.finish, (least, max(losses))))
+    least = min(losses) * np.exp(-gain - bias)
+    most = max(max(losses) * np.exp(-SURE_GAIN * gain), terms.loss)
+    scores = sorted(map(tally.finish, (least, most)))
     how = "how the held-out errors vary over " + " and ".join(map(str, spreads))
     how += ", widened because the next may differ from their average" * ends.is_widened
     words = _sentence(scorer, design, level, how)

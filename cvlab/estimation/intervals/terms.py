@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -98,9 +98,9 @@ class Tally:
                 losses = scorer.metric.function(some.argsort(axis=1)[:, -2], some)
                 self.cost_of_a_miss = float(np.median(losses))
 
-    def terms(self, parts: Positions | None = None) -> Terms:
-        """Return the terms. R² can take its mean within ``parts`` of the rows."""
-        y, label = self.scorer.y, self.scorer.metric.label
+    def mean_terms(self) -> Terms:
+        """Return the terms of the mean of what was counted: for R², squared errors."""
+        label = self.scorer.metric.label
         if not (weight := self.weights.sum()):
             raise ValueError(
                 f"{label} is undefined on every split. Use larger or stratified folds."
@@ -109,30 +109,35 @@ class Tally:
         if not np.isfinite(loss := float(totals.sum())):
             raise ValueError(f"{label} is not finite. Look at the predictions.")
         split_totals, split_shares = np.hstack(self.by_split) / weight
-        split_moves, wobble = split_totals - loss * split_shares, self._wobble()
+        split_moves = split_totals - loss * split_shares
+        return Terms(loss, totals - loss * shares, shares, split_moves, self._wobble())
+
+    def terms(self, parts: Positions | None = None) -> Terms:
+        """Return the metric's terms. R² can take its mean within ``parts`` of rows."""
+        mean, weight = self.mean_terms(), self.weights.sum()
+        y, totals, shares = self.scorer.y, self.totals / weight, mean.shares
         if self.family == AUC:
             # Each class's AUC has a mean of its own, and a pair has two rows.
             means = self.class_totals / self.class_shares.sum(axis=1)
             moves = 2 * (totals - means @ self.class_shares / weight)
-            return Terms(loss, moves, shares, split_moves, wobble)
-        if self.family == R2:
-            if np.ptp(y[counted := shares > 0].astype(float)) == 0:
-                raise ValueError(f"{label} is undefined, since y never varies.")
-            gaps = y - shares @ y
-            if parts is not None:
-                own, seen = shares[counted], gaps[counted]
-                seen -= (np.bincount(parts, own * seen) / np.bincount(parts, own))[
-                    parts
-                ]
-                if own @ seen**2 > 1e-9 * (shares @ gaps**2):
-                    gaps[counted] = seen
-            spread = shares * gaps**2
-            whole = spread.sum()
-            moves = (totals - loss / whole * spread) / whole
-            return Terms(
-                loss / whole, moves, shares, split_moves / whole, wobble / whole**2
-            )
-        return Terms(loss, totals - loss * shares, shares, split_moves, wobble)
+            return replace(mean, moves=moves)
+        if self.family != R2:
+            return mean
+        if np.ptp(y[counted := shares > 0].astype(float)) == 0:
+            label = self.scorer.metric.label
+            raise ValueError(f"{label} is undefined, since y never varies.")
+        gaps = y - shares @ y
+        if parts is not None:
+            own, seen = shares[counted], gaps[counted]
+            seen -= (np.bincount(parts, own * seen) / np.bincount(parts, own))[parts]
+            if own @ seen**2 > 1e-9 * (shares @ gaps**2):
+                gaps[counted] = seen
+        spread = shares * gaps**2
+        loss = mean.loss / (whole := spread.sum())
+        moves = (totals - loss * spread) / whole
+        return Terms(
+            loss, moves, shares, mean.split_moves / whole, mean.wobble / whole**2
+        )
 
     def finish(self, loss: float) -> float:
         """Turn a loss back into the metric."""

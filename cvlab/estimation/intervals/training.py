@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cvlab.core.metrics import PROBABILITIES, MeanLoss
+from cvlab.core.metrics import PROBABILITIES, MeanLoss, Metric
 from cvlab.core.named_metrics import NAMED
 from cvlab.estimation.held_out import HeldOut
 from cvlab.estimation.intervals.design import Design
 from cvlab.estimation.scorer import Scorer
 
-LEAST_INFLATION, PER_MEMORY, FOR_FEW_UNITS = 1.25, 0.5, 10
-LEAST_LEARNING, MORE_LEARNING, PER_CROWDING = 0.1, 3, 2
+LEAST_INFLATION, PER_MEMORY, FOR_FEW_UNITS = 1.2, 0.6, 8
+LEAST_LEARNING, MORE_LEARNING, MOST_LEARNING, PER_CROWDING = 0.07, 10, 0.75, 2.5
 SLIGHT_CROWDING, WIDE_CROWDING, MOST_CROWDING = 1 / 8, 1 / 3, 2 / 3
 LEAST_PAIRED, MOST_ROWS = 0.3, 100_000
 
@@ -99,24 +99,23 @@ class Training:
         room = 1 - max(self.crowding - SLIGHT_CROWDING, 0)
         return (LEAST_INFLATION + self.shared * mutual) / room
 
-    @property
-    def gain(self) -> float:
-        """What the refit may learn from its further rows, on the log scale.
+    def gain(self, metric: Metric) -> float:
+        """Return what the refit may learn from its further rows, on the log scale.
 
         The loss can fall fast only if little of it is noise, and the model follows
-        its training rows closely.
+        its training rows closely. An absolute error falls half as fast as its square.
         """
-        rate = min(LEAST_LEARNING + MORE_LEARNING * self.memory * self.explained**3, 1)
+        rate = LEAST_LEARNING + MORE_LEARNING * self.memory * self.explained**6
+        rate = min(rate, MOST_LEARNING)
         rate += PER_CROWDING * self.crowding / (1 - self.crowding)
-        return self.shortfall * rate
+        is_absolute = metric.function is NAMED["mae"].function
+        return self.shortfall * rate / (2 if is_absolute else 1)
 
 
 def _yardstick(scorer: Scorer, held_out: HeldOut) -> MeanLoss:
     """Return a loss for each row, by which to measure the model."""
-    if scorer.classes is not None:
-        metric = NAMED["brier" if PROBABILITIES in held_out.responses else "error"]
-    else:
-        metric = scorer.metric if isinstance(scorer.metric, MeanLoss) else NAMED["mse"]
+    for_classes = "brier" if PROBABILITIES in held_out.responses else "error"
+    metric = NAMED["mse" if scorer.classes is None else for_classes]
     assert isinstance(metric, MeanLoss)
     return metric
 
