@@ -314,22 +314,25 @@ def _table(source: str, target: str, features: str) -> pd.DataFrame:
     return table.dropna(subset=["target", *features.split()])
 
 
+@cache
+def _columns(
+    source: str, target: str, features: str, by: str, lags: int
+) -> tuple[Any, Any, Any]:
+    table = _table(source, target, features)
+    X, y = table[features.split()], table["target"]
+    X = pd.concat([X, *(y.shift(lag + 1) for lag in range(lags))], axis=1)
+    X = X.to_numpy(float)[lags:]
+    units = table.groupby(by.split()).ngroup() if by else range(len(table))
+    return (X - X.mean(0)) / X.std(0), y.to_numpy()[lags:], np.asarray(units)
+
+
 def _real(
     source: str, target: str, features: str, size: int, by: str = "", lags: int = 0
 ) -> World:
     """Draw ``size`` rows, groups (``by``) or consecutive times (``lags``)."""
 
-    @cache
-    def columns() -> tuple[Any, Any, Any]:
-        table = _table(source, target, features)
-        X, y = table[features.split()], table["target"]
-        X = pd.concat([X, *(y.shift(lag + 1) for lag in range(lags))], axis=1)
-        X = X.to_numpy(float)[lags:]
-        units = table.groupby(by.split()).ngroup() if by else range(len(table))
-        return (X - X.mean(0)) / X.std(0), y.to_numpy()[lags:], np.asarray(units)
-
     def draw(rng: np.random.Generator) -> Sample:
-        X, y, units = columns()
+        X, y, units = _columns(source, target, features, by, lags)
         if lags:
             own = rng.integers(len(y) - size * 3 // 2) + np.arange(size)
             rest = own[-1] + 1 + np.arange(size // 2)
