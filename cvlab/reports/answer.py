@@ -159,6 +159,10 @@ class Answer:
             f"{_setting(job)}, expect {expect}.",
             self._against_rule(),
             *self._handicap(),
+            *(
+                f"This holds only if {str(column)!r} is known before the target is."
+                for column in checks.strong[:MOST_NAMES]
+            ),
             *_foreseen(job),
         ]
 

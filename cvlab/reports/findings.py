@@ -20,13 +20,15 @@ class Checks:
     """What the checks found, what they passed, and what they could not look at.
 
     ``suspects`` are the leaking columns, and ``groups`` tie the leaking rows.
-    ``horizon`` is the one that the target seems to need.
+    ``strong`` are columns that carry the score, and may be honest. ``horizon`` is
+    the one that the target seems to need.
     """
 
     findings: list[Finding] = field(default_factory=list)
     passed: dict[str, str] = field(default_factory=dict)
     not_checked: dict[str, str] = field(default_factory=dict)
     suspects: list[Any] = field(default_factory=list)
+    strong: list[Any] = field(default_factory=list)
     groups: Any = None
     horizon: str = ""
 

@@ -86,6 +86,7 @@ def check_table(checks: Checks, job: Job, request: Request) -> None:
         if why and column not in request.known and not job.ahead:
             evidence = f"Is column {column!r} known before the target is? {why}"
             checks.findings.append(Finding(PROXY, CAUTION, evidence, REMEDIES[PROXY]))
+            checks.strong.append(column)
     sought, skipped = dict(SOUGHT), set(leaks.not_checked)
     if skipped & {EDITED, INTERPOLATED}:
         sought[COPIES] = f"exact{' or edited' * (EDITED not in skipped)} copies of rows"

@@ -28,6 +28,7 @@ import cvlab
 from cvlab import evaluate
 from cvlab.core.named_metrics import NAMED
 from cvlab.estimation.held_out import HeldOut
+from cvlab.estimation.intervals import ends
 from cvlab.estimation.intervals.ends import wilson
 from cvlab.estimation.intervals.spread import Spread
 from cvlab.estimation.intervals.terms import Tally
@@ -253,6 +254,16 @@ def test_a_model_that_refuses_its_training_rows_gets_the_wider_interval():
     wide = evaluate(RefusesItsPast(), X, Y, SHUFFLED).interval()
     usual = evaluate(Ridge(), X, Y, SHUFFLED).interval()
     assert wide.low < usual.low < usual.high < wide.high
+
+
+def test_a_wild_row_lengthens_both_arms_of_r2(monkeypatch):
+    x, y = X.copy(), Y.copy()
+    x[0], y[0] = 5, 40
+    result = evaluate(Ridge(), x, y, SHUFFLED, metric="r2")
+    wide = result.interval()
+    monkeypatch.setattr(ends, "USUAL_SKEWNESS", np.inf)
+    plain = result.interval()
+    assert wide.low < plain.low < plain.high < wide.high
 
 
 def test_a_kernels_columns_are_no_features():

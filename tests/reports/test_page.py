@@ -104,6 +104,7 @@ def test_the_page_names_a_wild_row_the_gaps_and_a_strong_factor(rng):
     page = result._repr_html_()
     assert "Its target is 123.5" in page and "7 in x." in page
     assert result.outcome != "suspect" and "'dose'" in result.findings[0].evidence
+    assert "only if 'dose' is known" in result.verdict
     assert not report(
         table, "y", meets="new rows", model=Ridge(), known="dose"
     ).findings
