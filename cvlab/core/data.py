@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from cvlab.core.marks import refuse_other_coding, refuse_unsorted, was_sorted
 from cvlab.core.matching import (
     is_pandas,
     match_rows,
@@ -69,6 +70,7 @@ class Data:
         if not self.n_rows:
             raise ValueError(f"X{part} has no rows.")
         self._indexes = [X.index] if is_pandas(X) else []
+        self._is_sorted = was_sorted(X) or was_sorted(y)
         self._y_form = (y.name, y.index) if isinstance(y, pd.Series) else None
         self._read({"y": y} | known, inner=False)
 
@@ -121,6 +123,7 @@ class Data:
             return named_column(values, self.X, name)
         if isinstance(values, list | tuple) and len(values) != self.n_rows:
             refuse_several_columns(values, self.X, name)
+        refuse_unsorted(values, name, self.X, self._is_sorted)
         matched = match_rows(values, name, self.n_rows, self._indexes, inner)
         if is_pandas(matched) and not any(map(matched.index.equals, self._indexes)):
             self._indexes = [*self._indexes, matched.index]
@@ -222,6 +225,7 @@ class Data:
 
     def like(self, X: Any, y: Any = None, part: str = "_test", **known: Any) -> Data:
         """Read a test table, and put its columns in the order of those of ``X``."""
+        refuse_other_coding(self.X, X, f"X{part}")
         X = X.copy(deep=False) if is_pandas(X) else X
         test = Data(X, y, part=part, **known)
         ours, theirs = (list(getattr(d.X, "columns", ())) for d in (self, test))

@@ -100,7 +100,8 @@ def match_rows(
     refuse_rows(
         found[0] < 0,
         f"{name} is matched to X by index label, and lacks the label",
-        f"Give both the same index, or pass {name}.to_numpy() to match by position.",
+        f"Give both the same index. Only if its rows are already in the order of those "
+        f"of X, pass {name}.to_numpy().",
     )
 
 
@@ -156,8 +157,10 @@ def _by_label(
     if doubtful:
         raise ValueError(
             f"{name} has the index of X in another order, and one of the two may have "
-            f"been reset. To match rows by label, pass {name}.loc[X.index]; by "
-            f"position, {name}.to_numpy()."
+            "been reset. If both still have the labels of the table that they came "
+            f"from, as after prepare_table or sort_values, pass {name}.loc[X.index]. "
+            "Only if the rows are already in the same order, and one side lost its "
+            f"labels to reset_index or an array, pass {name}.to_numpy()."
         )
     return matched
 

@@ -12,6 +12,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from cvlab.core.checks import MAX_SPLITS, refuse_huge_job
 from cvlab.core.data import ROW_ORDER, Data
+from cvlab.core.marks import is_polars
 from cvlab.core.matching import refuse_labels_as_positions
 from cvlab.core.rows import Positions, Split, check_length
 from cvlab.core.seeds import Seed, seeded
@@ -96,9 +97,9 @@ class SplitStream:
             )
 
     def _positions(self, side: Any, name: str, number: int) -> Positions:
-        if isinstance(side, pd.Series) and side.dtype.kind == "b":
-            side = self.data.column(side, f"The {name} mask of split {number}")
         rows = np.asarray(side)
+        if rows.dtype == bool and (isinstance(side, pd.Series) or is_polars(side)):
+            rows = np.asarray(self.data.column(side, f"{name}_mask"))
         if type(side) is pd.Index and self._may_be_labels(side):
             raise ValueError(
                 f"The {name} rows of split {number} are an Index, and splits hold "

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from cvlab.core.checks import check_enough
 from cvlab.core.data import ROW_ORDER, Data
 from cvlab.core.rows import Positions, Split, refuse_rows
-from cvlab.core.times import date_columns
+from cvlab.core.times import date_columns, digits_format
 from cvlab.splitters.base import Splitter
 from cvlab.splitters.clock import Clock
 from cvlab.splitters.spans import Span, Step, Units, read_span
@@ -53,6 +53,8 @@ class Timeline(Clock):
         step = read_span(span, name)
         if isinstance(step, float):
             return share_of(step, len(self.distinct))
+        if not isinstance(step, int) and not self.dated:
+            self._refuse_dates_in_digits(span, name)
         if isinstance(step, Units) and self.dated:
             raise ValueError(
                 f"{name}={span!r} names no unit, and the times are dates. Give a "
@@ -68,6 +70,7 @@ class Timeline(Clock):
     def reach(self, span: Span, name: str) -> Step:
         """Read a horizon, gap or embargo, and refuse a number with two meanings."""
         if isinstance(span, Integral) and span and not self._steps_are_units:
+            self._refuse_dates_in_digits(span, name)
             raise ValueError(
                 f"{name}={span} has two meanings, since the times are not consecutive "
                 f"whole numbers. Pass {name}='{span} steps' to count distinct times, "
@@ -79,9 +82,31 @@ class Timeline(Clock):
     def _steps_are_units(self) -> bool:
         if self.dated or isinstance(self._all_times, pd.RangeIndex):
             return True
-        is_whole = self._all_times is None or self._all_times is self.times
-        times = self.distinct if is_whole else np.unique(self._all_times)
+        times = self._all_distinct
         return bool(times[0] % 1 == 0 and (np.diff(times) == 1).all())
+
+    @cached_property
+    def _all_distinct(self) -> NDArray[Any]:
+        is_whole = self._all_times is None or self._all_times is self.times
+        return self.distinct if is_whole else np.unique(self._all_times)
+
+    def _refuse_dates_in_digits(self, span: Span, name: str) -> None:
+        """Refuse a length on times that jump, as from 20240131 to 20240201."""
+        times = self._all_distinct
+        form = digits_format(times) if times.dtype.kind in "iuf" else None
+        if not form or times[0] // 100 == times[-1] // 100 or (times % 1).any():
+            return
+        digits = times.astype("i8")
+        if all(  # The first few rule out most counters.
+            pd.to_datetime(some.astype(str), format=form, errors="coerce").notna().all()
+            for some in (digits[:100], digits)
+        ):
+            raise ValueError(
+                f"{name}={span!r} cannot be measured on times such as {digits[0]}: "
+                "they are dates written as numbers, which jump where a month or year "
+                f"ends. Pass pd.to_datetime(times, format={form!r}) and a duration "
+                "such as '7D', or count distinct times, as in '7 steps'."
+            )
 
     def blocks(self, n_blocks: int, setting: str) -> list[NDArray[Any]]:
         """Cut the distinct times into equal blocks; the first take the remainder."""

@@ -41,6 +41,10 @@ class Feature:
             notes.append(f"{infinite.sum():,} infinite value(s) became missing")
         return {str(self.name): np.where(infinite, np.nan, numbers)}
 
+    def coding(self) -> dict[str, list[str]]:
+        """Return what was learned that decides the numbers in each column of ``X``."""
+        return {}
+
 
 @dataclass
 class Category(Feature):
@@ -63,6 +67,10 @@ class Category(Feature):
                 f"{labels[unseen[0]]!r}, became missing"
             )
         return {str(self.name): np.where(codes < 0, np.nan, codes)}
+
+    def coding(self) -> dict[str, list[str]]:
+        """Return the labels, in the order of their codes."""
+        return {str(self.name): self.labels}
 
 
 @dataclass
@@ -91,6 +99,15 @@ class Dates(Feature):
             f"became {', '.join(self.parts)}, with day 0 on {self.first.date()}"
         )
         return {f"{self.name} ({part})": parts[part] for part in self.parts}
+
+    def coding(self) -> dict[str, list[str]]:
+        """Return day 0 for the day count, and the time zone for the other parts."""
+        zone = str(self.first.tz)
+        start = self.first.tz_convert("UTC") if self.first.tz else self.first
+        return {
+            f"{self.name} ({part})": [str(start) if part == "days" else zone]
+            for part in self.parts
+        }
 
     def all_parts(self, values: pd.Series) -> dict[str, NDArray[Any]]:
         """Return the day count, month, weekday and hour."""

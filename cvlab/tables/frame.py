@@ -11,13 +11,13 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from cvlab.core.rows import refuse_rows
+from cvlab.core.times import YEARS, digits_format
 
 from .columns import blank, cells_of, read_words
 from .dates import USUAL_DAY_NUMBERS
 from .rules import Rules
 from .values import as_labels, as_numbers, is_dated, joined_time, typed
 
-YEARS = 1900, 2100
 # From here on, a spreadsheet saves six digits of a number, as in 1.23457E+11.
 ROUNDED_FROM = 1e11
 
@@ -128,7 +128,7 @@ class Columns:
         name, numbers = values.name, pd.Series(_finite(values)).dropna().unique()
         if not len(numbers):
             return values
-        if _within(numbers // 10_000, YEARS):
+        if digits_format(numbers) == "%Y%m%d":
             rules = replace(self.rules, date_format="%Y%m%d", kinds=None)
             return typed(values, self.notes[name], rules, as_text=True)
         if _has_year_last(numbers):

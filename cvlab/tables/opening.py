@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from cvlab.core.marks import is_polars
 from cvlab.core.rows import as_frame
 
 from .frame import Columns
@@ -51,7 +52,7 @@ def numbered(frame: pd.DataFrame, names: Collection[Hashable]) -> pd.DataFrame:
 def _as_table(table: Any, names: list[Hashable]) -> pd.DataFrame:
     """Return a frame, indexed from 0, that has each name as one column."""
     # Unlike NumPy, to_pandas keeps a polars frame's time zones and an Enum's order.
-    frame = table.to_pandas() if hasattr(type(table), "to_pandas") else table
+    frame = table.to_pandas() if is_polars(table) else table
     frame = as_frame(frame).copy(deep=False)
     frame.attrs = {}
     frame = numbered(frame, names)

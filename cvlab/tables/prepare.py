@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvlab.core.marks import marks
 from cvlab.core.matching import is_pandas
 from cvlab.core.results import Result, source_of
 from cvlab.core.rows import Positions
@@ -26,9 +27,13 @@ KNOWN = "y", "groups", "times", "coordinates", "weights"
 class PreparedTable(Result):
     """What `prepare_table` made. Its parts keep the table's own index labels.
 
-    So they line up with the table's columns by label, as after ``sort_values``. The
-    labels of a file or a polars frame are its row numbers, from 0. So are those of a
-    frame whose repeated labels read the same after the sort, as all zeros do.
+    The labels of a file or a polars frame are its row numbers, from 0. So are those
+    of a frame whose repeated labels read the same after the sort, as all zeros do.
+
+    ``time`` sorts the rows. A pandas column of the table is then matched to ``X`` by
+    label, but refused if its index is 0, 1, 2, ..., which may have been reset. A polars
+    column is refused, and an array goes by position. For any of them,
+    ``np.asarray(column)[prepared.rows]`` is in the order of ``X``.
 
     Attributes
     ----------
@@ -90,7 +95,8 @@ class PreparedTable(Result):
         """Prepare a second table in the same way, and keep all its rows in their order.
 
         It is read with the first table's column types, date order, decimal marks and
-        missing words. A column in another unit is refused.
+        missing words. A column in another unit is refused. A second call of
+        `prepare_table` would learn its own day 0 and codes.
 
         Parameters
         ----------
@@ -253,9 +259,12 @@ def _assemble(
         columns.refuse_gaps(known[labels])
     parts: dict[str, Any] = dict.fromkeys(KNOWN)
     index = _labels(table, len(X), rows)
+    features = preparation.features
+    coding = {name: facts for f in features for name, facts in f.coding().items()}
+    attrs = marks(bool((np.diff(rows) < 0).any()), coding)
     for name, values in ({"X": X} | known).items():
         parts[name] = values.take(rows).set_axis(index)
-        parts[name].attrs["source"] = source_of(table)
+        parts[name].attrs = {"source": source_of(table), **attrs}
     if (y := parts["y"]) is not None and y.dtype in ("Int64", "boolean"):
         parts["y"] = y if y.hasnans else y.astype(y.dtype.numpy_dtype)
     roles = {
@@ -273,7 +282,6 @@ def _assemble(
         for name, notes in columns.notes.items()
         if notes and str(name) not in dropped
     ]
-    features = preparation.features
     dated = [f for f in features if isinstance(f, Dates) or f.name in preparation.time]
     return PreparedTable(
         **parts,

@@ -103,3 +103,26 @@ def test_saved_splits_ignore_no_column(name, tmp_path):
     with pytest.raises(ValueError, match=f"KFold ignores {name}"):
         cvlab.save_splits(tmp_path / "splits.csv", KFold(3), DAYS, **{name: DAYS})
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("horizon", [7, "7D", "7 units"])
+@pytest.mark.parametrize(
+    ("form", "freq"), [("%Y%m", "MS"), ("%Y%m%d", "D"), ("%Y%m%d%H", "h")]
+)
+def test_a_length_on_dates_written_as_numbers_is_refused(form, freq, horizon):
+    times = pd.date_range("2020", periods=60, freq=freq).strftime(form).astype(int)
+    X = pd.DataFrame({"t": times})
+    with pytest.raises(ValueError, match=f"format='{form}'"):
+        next(cvlab.WalkForwardSplit(2, times="t", horizon=horizon).split(X))
+    with pytest.raises(ValueError, match=f"format='{form}'"):
+        cvlab.audit(X[:40], X[40:], times="t", horizon=horizon)
+    cv = cvlab.WalkForwardSplit(2, times="t", horizon="7 steps")
+    train, validation = next(cv.split(X))
+    assert validation[0] - train[-1] == 8
+
+
+@pytest.mark.parametrize("times", [range(20200101, 20200131), range(202001, 202301)])
+def test_a_length_is_measured_within_a_month_and_on_a_counter(times):
+    cv = cvlab.WalkForwardSplit(2, times="t", horizon="7 units")
+    train, validation = next(cv.split(pd.DataFrame({"t": times})))
+    assert validation[0] - train[-1] == 8
