@@ -20,6 +20,7 @@ FEW_ERRORS = 3
 class Ends:
     """The losses that an interval must hold, in ``losses``.
 
+    Its high end stays at or above ``least_high``, whatever the refit may learn.
     ``fine`` is the spread over the smallest units, and ``coarse`` the one over
     periods or blocks, if the design has them. ``off_level`` says that the
     predictions run too high or too low for whole periods.
@@ -37,7 +38,7 @@ class Ends:
         off_level: bool,
     ) -> None:
         self.loss, self.is_rate = terms.loss, tally.family in (RATE, AUC)
-        self.losses, self.is_widened = [terms.loss], False
+        self.losses, self.least_high, self.is_widened = [terms.loss], terms.loss, False
         errors = fine.quantile(level) * np.sqrt(training.inflation(fine.count))
         stretch = 1.0
         if self.is_rate:
@@ -79,7 +80,7 @@ class Ends:
         """Allow for a kind of miss that no unit happened to show: the rule of three."""
         if tally.cost_of_a_miss:
             unseen = tally.cost_of_a_miss * -np.log(1 - level) / fine.count
-            self.losses.append(max(unseen, self.loss))
+            self.least_high = max(unseen, self.loss)
         elif np.sqrt(fine.variance) <= 1e-12 * self.loss:
             raise ValueError(
                 "The held-out loss never varies, so nothing shows how large another "

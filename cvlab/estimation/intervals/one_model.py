@@ -104,7 +104,7 @@ def interval_of(
         again = Ends(tally, local, fine, coarse, design, training, level, off_level)
         losses += again.losses
     least = min(losses) * np.exp(-gain - bias)
-    most = max(max(losses) * np.exp(-SURE_GAIN * gain), terms.loss)
+    most = max(max(losses) * np.exp(-SURE_GAIN * gain), ends.least_high)
     scores = sorted(map(tally.finish, (least, most)))
     how = "how the held-out errors vary over " + " and ".join(map(str, spreads))
     how += ", widened because the next may differ from their average" * ends.is_widened
