@@ -44,6 +44,8 @@ class Data:
     ----------
     y : ndarray or None
         One label for each row, or several. `target` insists on one.
+    y_dtype : dtype or None
+        The type that ``y`` came in, which may give its classes an order.
     groups, weights : ndarray or None
     times, label_end : Index or None
         All numbers or all dates, as given. `clock` also looks in the index of ``X``.
@@ -72,6 +74,7 @@ class Data:
         self._indexes = [X.index] if is_pandas(X) else []
         self._is_sorted = was_sorted(X) or was_sorted(y)
         self._y_form = (y.name, y.index) if isinstance(y, pd.Series) else None
+        self.y_dtype: Any = getattr(y, "dtype", None)
         self._read({"y": y} | known, inner=False)
 
     def knowing(self, *, inner: bool = False, **known: Any) -> Data:
@@ -145,9 +148,15 @@ class Data:
         """Copy some of ``y``. A Series stays one, as a model may align it to ``X``."""
         if self._y_form is None:
             return self.y[rows]
-        name, index = self._y_form
-        index = self.X.index if is_pandas(self.X) else index
-        return pd.Series(self.y[rows], index.take(rows), name=name, copy=False)
+        index, name = self.y_index.take(rows), self._y_form[0]
+        return pd.Series(self.y[rows], index, name=name, copy=False)
+
+    @property
+    def y_index(self) -> Any:
+        """The index of ``y``, in the order of the rows; None if it is no Series."""
+        if self._y_form is None:
+            return None
+        return self.X.index if is_pandas(self.X) else self._y_form[1]
 
     @cached_property
     def clock(self) -> pd.Index | None:

@@ -121,12 +121,13 @@ def choose_metric(choice: MetricChoice, classes: Array | None) -> Metric:
         )
     elif parts := SCORER.match(repr(choice)):
         metric = _from_scorer(choice, parts)
-        is_misfed = metric.needs == PREDICTIONS and _names(metric.name, NOT_FOR_LABELS)
-        if is_misfed and classes is not None:
+        gets_labels = metric.needs == PREDICTIONS and classes is not None
+        if gets_labels and _wants_more_than_labels(_unwrapped(choice), []):
             raise ValueError(
                 f"{choice!r} would hand {metric.name} predicted labels, where it needs "
                 "probabilities or scores. Pass the function itself, or give the scorer "
-                "a response_method."
+                "a response_method. If labels are meant, pass Metric(function, "
+                "needs='predictions')."
             )
     else:
         metric = _from_function(choice, classes is not None)
@@ -141,6 +142,7 @@ def choose_metric(choice: MetricChoice, classes: Array | None) -> Metric:
         raise ValueError(f"metric={metric.name!r} needs a classifier.")
     _refuse_grades_in_text(metric, classes)
     ranks = _unwrapped(metric.function) in (auc, metrics.roc_auc_score)
+    ranks = ranks and not isinstance(metric, _ScorerMetric)  # It names its response.
     if ranks and classes is not None and len(classes) > 2:
         return replace(metric, needs=PROBABILITIES)
     return metric
@@ -178,8 +180,6 @@ def without_margins(metric: Metric) -> Metric:
 
 def _only_ranks(metric: Metric) -> bool:
     """Whether a metric is known to depend on nothing but the order of the scores."""
-    if wrapped := SCORER.match(repr(metric.function)):
-        return any(each.__name__ in wrapped["name"] for each in NEEDS[SCORES])
     return _unwrapped(metric.function) in (auc, *NEEDS[SCORES])
 
 
@@ -203,7 +203,20 @@ def _is(metric: Metric, family: Sequence[Metric]) -> bool:
     return any(metric.function is member.function for member in family)
 
 
+def is_own_scorer(metric: Metric) -> bool:
+    """Whether a metric stands for a scorer that was made of a user's function."""
+    is_scorer = isinstance(metric, _ScorerMetric)
+    return is_scorer and _unwrapped(metric.function) not in GAINS + LOSSES
+
+
+def function_of(scorer: Any) -> Any:
+    """Return the function inside what ``make_scorer`` made; anything else as it is."""
+    is_made = hasattr(scorer, "set_score_request")
+    return next(filter(callable, vars(scorer).values()), scorer) if is_made else scorer
+
+
 def _unwrapped(function: Any) -> Any:
+    function = function_of(function)
     return _unwrapped(function.func) if isinstance(function, partial) else function
 
 
@@ -297,7 +310,8 @@ def _from_scorer(scorer: Any, parts: re.Match[str]) -> Metric:
         raise ValueError(f"Cannot score the response of {scorer!r}. Write a Metric.")
     name, negated = parts["name"], bool(parts["negated"])
     # make_scorer(mean_squared_error) is a loss, though nobody told it so.
-    is_gain = _names(name, GAINS) or not (negated or _names(name, LOSSES))
+    bare = _unwrapped(scorer)
+    is_gain = bare in GAINS or not (negated or bare in LOSSES)
     return _ScorerMetric(
         scorer,
         negated=negated,
@@ -305,10 +319,6 @@ def _from_scorer(scorer: Any, parts: re.Match[str]) -> Metric:
         needs=RESPONSES[methods],
         name=name if name.isidentifier() else "score",
     )
-
-
-def _names(name: str, functions: Sequence[Any]) -> bool:
-    return any(name == function.__name__ for function in functions)
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,16 @@ class Metric:
             first, second = np.diff(np.log(abs(self._probe(copies, classes))))
         return bool(abs(first) > 0.1 and abs(second / first - 1) < 0.1)
 
+    def reads_order(self, grades: list[str]) -> bool:
+        """Whether its score changes if labels sort in this order, not by letter."""
+        rng, n = np.random.default_rng(0), len(grades)
+        y, guesses = divmod(rng.choice(n * n, 500, p=rng.dirichlet(np.ones(n * n))), n)
+        plain = np.array(grades, dtype=object)
+        ranked = np.array([_Grade(g, i) for i, g in enumerate(grades)], dtype=object)
+        trials = [(labels[y], labels[guesses]) for labels in (plain, ranked)]
+        first, second = self._probe(trials, np.sort(plain))
+        return bool(abs(first - second) > 1e-9 * abs(first))
+
     def _probe(self, trials: list[tuple[Array, Array]], classes: Any = None) -> Array:
         """Score made-up responses, or give NaN if the function will not have them."""
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
@@ -138,6 +148,29 @@ class Metric:
         if response.ndim == 2:
             return response[:, 0 if is_first else 1]
         return -response if is_first else response
+
+
+class _Grade(str):
+    """A label that equals its text, but sorts by its rank."""
+
+    rank: int
+
+    def __new__(cls, text: str, rank: int) -> _Grade:
+        grade = super().__new__(cls, text)
+        grade.rank = rank
+        return grade
+
+    def __lt__(self, other: Any) -> bool:
+        return bool(self.rank < other.rank)
+
+    def __gt__(self, other: Any) -> bool:
+        return bool(self.rank > other.rank)
+
+    def __le__(self, other: Any) -> bool:
+        return not self > other
+
+    def __ge__(self, other: Any) -> bool:
+        return not self < other
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from sklearn.utils.metadata_routing import (
     get_routing_for_object,
 )
 
+from cvlab.core.metric_choice import function_of
 from cvlab.estimation.inner import ROWS
 from cvlab.estimation.parts import Part, parts_of
 from cvlab.estimation.steps import fit_step, is_skipped
@@ -168,11 +169,18 @@ def _weigh_scores(part: Part) -> None:
         if isinstance(scorer, str) and scorer not in get_scorer_names():
             return scorer
         scorer = get_scorer(scorer)
-        if not hasattr(scorer, "set_score_request"):
-            takes = WEIGHTS in inspect.signature(scorer).parameters
-            return _WeightedScorer(scorer) if takes and part.final else scorer
-        is_open = _own_requests(scorer, "score").get(WEIGHTS) is None
-        return scorer.set_score_request(sample_weight=part.final) if is_open else scorer
+        if _own_requests(scorer, "score").get(WEIGHTS) is not None:
+            return scorer
+        takes = WEIGHTS in inspect.signature(function_of(scorer)).parameters
+        if part.final and not takes:
+            raise ValueError(
+                f"The scoring of {type(estimator).__name__} takes no sample_weight, so "
+                "it cannot choose by the weights. Give its function that parameter, "
+                "or use a scoring such as 'neg_mean_absolute_error'."
+            )
+        if hasattr(scorer, "set_score_request"):
+            return scorer.set_score_request(sample_weight=part.final)
+        return _WeightedScorer(scorer) if part.final else scorer
 
     if isinstance(scoring, list | tuple | set):
         scoring = {name: name for name in scoring}

@@ -176,7 +176,8 @@ def compare(
     -------
     DataFrame
         A row for each scheme, with the columns n_splits, cv_mean, cv_std and test.
-        The last is the score of one refit on all the rows, or NaN without a test set.
+        The last is the score of a refit on all the rows, or NaN without a test set.
+        A splitter inside the model has the scheme's groups and horizon there too.
 
     Examples
     --------
@@ -219,8 +220,11 @@ def compare(
         index=pd.Index(list(schemes), name="scheme", tupleize_cols=False),
         columns=["n_splits", "cv_mean", "cv_std"],
     )
-    judges = shared.test_scorers
-    table["test"] = judges[0].score(shared.refit()) if judges else np.nan
+    table["test"] = np.nan
+    if judges := shared.test_scorers:
+        tasks = [task if task.follows_scheme else shared for task, _ in jobs.values()]
+        tested = {task: judges[0].score(task.refit()) for task in dict.fromkeys(tasks)}
+        table["test"] = [tested[task] for task in tasks]
     table.attrs = {"metric": shared.metric.label, "source": data.source}
     return table
 

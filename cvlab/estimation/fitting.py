@@ -69,7 +69,9 @@ class Fitter:
         for name in replaced - self.columns.keys():
             if not self.inner and stopping is None:
                 raise ValueError(f"No part of the model uses the {name} in params.")
-        self.stopping = stopping and Stopping(stopping, self.model, data, params)
+        self.stopping = stopping and Stopping(
+            stopping, self.model, data, params, self.columns
+        )
         stops = self.stopping.keys if self.stopping else []
         self.offered = {*self.columns, *self.constants, *stops}
         if self.offered:
@@ -77,6 +79,13 @@ class Fitter:
             self._check_arrival([*params, *stops])
         is_bare = self.offered <= {ROWS} and not keep_models
         self.shortcut = search_shortcut(self.model) if is_bare else None
+
+    @property
+    def splitters(self) -> list[tuple[Any, Data]]:
+        """Each splitter that cuts the training rows, and what it knows of the table."""
+        inner = [getattr(owner, name) for owner, name in self.inner]
+        stopping = [(self.stopping.cv, self.stopping.data)] if self.stopping else []
+        return [*zip(inner, self.known, strict=True), *stopping]
 
     def fit(self, train: Positions, number: int) -> tuple[Any, Positions]:
         """Fit a fresh copy of the model, and return it with the rows that it took.
@@ -99,7 +108,8 @@ class Fitter:
         data, stop_set = self.data, None
         if self.stopping:
             train, stop = self.stopping.cut(train, stop_seed)
-            weights = None if data.weights is None else data.weights[stop]
+            weights = self.stopping.weights
+            weights = None if weights is None else weights[stop]
             X_stop = self.features(data.X, stop, train)
             stop_set = StoppingSet(
                 self.stopping.names, X_stop, data.target_for_fit(stop), weights

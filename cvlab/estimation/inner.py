@@ -20,6 +20,7 @@ from cvlab.splitters.stream import (
     columns_used,
     splits_data,
 )
+from cvlab.splitters.timeline import TimeSplitter
 
 ROWS = "table_rows"
 
@@ -41,6 +42,38 @@ def splits_of_rows(cv: Any, rows: Data, seed: Seed = None) -> Iterator[Split]:
         return seeded(cv, seed).splits_of(rows)
     check_time_order(cv, rows)  # An outer splitter may have shuffled them.
     return iter(SplitStream(cv, rows, seed))
+
+
+def lacks_horizon(cv: Any, known: Data) -> bool:
+    """Whether a splitter would purge, if anything said how long the labels last."""
+    if not isinstance(cv, TimeSplitter) or known.times is None:
+        return False
+    return all(each is None for each in (cv.horizon, known.horizon, known.label_end))
+
+
+class GaplessStream(SplitStream):
+    """Listed splits, which must not be purged, since ``inner`` splitters are not."""
+
+    def __init__(
+        self, cv: Any, data: Data, seed: Seed, inner: list[tuple[Any, Data]]
+    ) -> None:
+        super().__init__(cv, data, seed)
+        self.ranks = [
+            (each, pd.factorize(known.times, sort=True)[0]) for each, known in inner
+        ]
+
+    def __iter__(self) -> Iterator[Split]:
+        for number, (train, validation) in enumerate(super().__iter__()):
+            for inner, ranks in self.ranks:
+                trained, opens = ranks[train], ranks[validation].min()
+                if trained.min() < opens and opens - 1 not in trained:
+                    raise ValueError(
+                        f"Split {number} leaves a gap in time before its validation "
+                        f"rows, but listed splits cannot tell {inner!r} how long the "
+                        "labels last. Give it their horizon=, or horizon=0 if they do "
+                        "not look ahead."
+                    )
+            yield train, validation
 
 
 class InnerSplitter:

@@ -82,12 +82,14 @@ def compare_models(
     check_between(0, 1, level=level)
     data = Data(X, y, groups=groups, times=times, weights=weights)
     tasks = [
-        Task(model, data, metric, random_state, params=params, weigh_fit=weigh_fit)
+        Task(
+            model, data, metric, random_state, params=params, weigh_fit=weigh_fit
+        ).with_times_of(cv)
         for model in (model_a, model_b)
     ]
     if (tasks[0].classes is None) != (tasks[1].classes is None):
         raise ValueError("Compare two regressors or two classifiers, not one of each.")
-    stream = tasks[0].stream(cv)
+    stream = tasks[0].stream(cv, others=tasks[1:])
     watcher, parts = SplitWatcher(stream.data, cv), []
     a, b = (Tally(task.scorer) for task in tasks)
     for of_a, of_b in run_splits(tasks, stream, n_jobs):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cvlab.core.metrics import Array, MeanLoss, Metric
 from cvlab.core.rows import Positions
@@ -14,12 +15,16 @@ from cvlab.estimation.responses import Responses
 
 @dataclass(frozen=True)
 class Scorer:
-    """A metric, tied to the target and the weights of one table."""
+    """A metric, tied to the target and the weights of one table.
+
+    With an ``index``, the metric gets the target as a Series, as in scikit-learn.
+    """
 
     metric: Metric
     y: Array
     weights: Array | None
     classes: Array | None
+    index: pd.Index | None = None
 
     def score(self, responses: Responses, rows: Any = slice(None)) -> float:
         """Score the responses for these rows together."""
@@ -65,8 +70,11 @@ class Scorer:
         y = self.y[rows]
         # In a narrow type, a function's own y - prediction or y**2 would wrap round.
         kind = np.int64 if y.dtype.kind in "iu" and y.itemsize < 8 else y.dtype
+        y = y.astype(kind)
+        if self.index is not None:
+            y = pd.Series(y, self.index[rows], copy=False)
         try:  # With copies, since a function may write into its arguments.
-            return self.metric(y.astype(kind), response.copy(), weights, self.classes)
+            return self.metric(y, response.copy(), weights, self.classes)
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{self.metric.name} could not score {len(response):,} rows: {error}"

@@ -16,10 +16,12 @@ from cvlab.core.data import Data
 from cvlab.core.rows import Positions, Split
 from cvlab.estimation.delivery import (
     SEARCHES,
+    WEIGHTS,
     fit_names,
     is_router,
     reachable,
     steps_of,
+    wanted_by,
 )
 from cvlab.estimation.inner import known_to, splits_of_rows
 from cvlab.splitters.stream import SCIKIT_LEARN_SPLITTERS, columns_used, is_splitter
@@ -55,10 +57,18 @@ class StoppingSet:
 
 
 class Stopping:
-    """Cuts stopping sets with ``cv``. It readies the unfitted ``model`` for them."""
+    """Cuts stopping sets with ``cv``. It readies the unfitted ``model`` for them.
+
+    ``columns`` are the fit parameters that have an entry for each row.
+    """
 
     def __init__(
-        self, cv: Any, model: Any, data: Data, params: Mapping[str, Any]
+        self,
+        cv: Any,
+        model: Any,
+        data: Data,
+        params: Mapping[str, Any],
+        columns: Mapping[str, Any],
     ) -> None:
         if not is_splitter(cv):
             raise TypeError(
@@ -101,8 +111,12 @@ class Stopping:
         if is_classifier(able[0].estimator) and "eval_set" in self.names:
             # LightGBM 4.7 encodes the classes in an eval_set, but not those in eval_y.
             self.names.discard("eval_X")
-        self.keys = list(StoppingSet(self.names, weights=data.weights).as_params())
         *_, last = steps_of(model)
+        self.weights = data.weights
+        key = wanted_by(able[0], columns).get(WEIGHTS, last.path + WEIGHTS)
+        if self.weights is None and key in columns:
+            self.weights = np.asarray(columns[key])
+        self.keys = list(StoppingSet(self.names, weights=self.weights).as_params())
         for inner, _, _, final in reachable(last.estimator):
             if final and isinstance(inner, Pipeline):
                 _transform_too(inner, self.keys[0])

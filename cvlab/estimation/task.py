@@ -16,20 +16,23 @@ from cvlab.core.metric_choice import (
     MetricChoices,
     choose_metric,
     choose_metrics,
+    is_own_scorer,
     needs_numbers,
     without_margins,
 )
-from cvlab.core.metrics import PREDICTIONS, SCORES, Array
+from cvlab.core.metrics import PREDICTIONS, SCORES, Array, Metric
 from cvlab.core.rows import Positions
 from cvlab.core.seeds import Seed, as_seed
 from cvlab.core.target import declared_classes
 from cvlab.estimation.delivery import SEARCHES, predicts, predicts_classes, reachable
 from cvlab.estimation.final_test import check_test_labels
 from cvlab.estimation.fitting import Fitter
+from cvlab.estimation.inner import GaplessStream, lacks_horizon
 from cvlab.estimation.linear import LinearPath, linear_path
 from cvlab.estimation.parts import global_seed
 from cvlab.estimation.responses import Responses, respond
 from cvlab.estimation.scorer import Scorer
+from cvlab.splitters.spans import read_span
 from cvlab.splitters.stream import (
     SplitStream,
     check_time_order,
@@ -93,6 +96,7 @@ class Task:
                 f"{type(model).__name__} is no classifier, so nothing says which class "
                 "its decision_function favours. Wrap it in one that does."
             )
+        _refuse_lost_order(self.metrics, data.y_dtype, self.classes)
         self.needs = frozenset(each.needs for each in self.metrics)
         self.scorers = self._scorers(data)
         self.metric, self.scorer = self.metrics[0], self.scorers[0]
@@ -116,7 +120,16 @@ class Task:
                     f"{metric.name} takes no sample_weight, so it cannot use the "
                     "weights. Give it that parameter, or use another metric."
                 )
-        return [Scorer(m, y, data.weights, self.classes) for m in self.metrics]
+        return [
+            Scorer(
+                m,
+                y,
+                data.weights,
+                self.classes,
+                data.y_index if is_own_scorer(m) else None,
+            )
+            for m in self.metrics
+        ]
 
     @cached_property
     def linear(self) -> LinearPath | None:
@@ -144,8 +157,22 @@ class Task:
         """Return the same task, whose model also sees what ``cv`` was given."""
         if not splits_data(cv):
             return self
-        fit_data = cv.complete(self.fit_data).with_horizon(getattr(cv, "horizon", None))
-        return self._with_columns(self.data, fit_data)
+        fit_data, horizon = cv.complete(self.fit_data), getattr(cv, "horizon", None)
+        if horizon and isinstance(read_span(horizon, "horizon"), float):
+            # A share is one of the whole table's times.
+            horizon = f"{cv.timeline(fit_data).step(horizon, 'horizon')} steps"
+        return self._with_columns(self.data, fit_data.with_horizon(horizon))
+
+    @property
+    def splitters(self) -> list[tuple[Any, Data]]:
+        """The splitters inside a fit, each with what it knows of the table."""
+        return [] if self.linear else self.fitter.splitters
+
+    @property
+    def follows_scheme(self) -> bool:
+        """Whether a fit may depend on the groups, times or horizon of a scheme."""
+        columns = () if self.linear else self.fitter.columns
+        return bool(self.splitters) or "groups" in columns or "times" in columns
 
     def _with_columns(self, data: Data, fit_data: Data) -> Task:
         """Return a task on the same rows. It shares the shortcut, not the fitter."""
@@ -183,9 +210,17 @@ class Task:
             ) from error
 
     def stream(
-        self, cv: Any, *, warn: Iterable[str] = IGNORED, any_order: bool = False
+        self,
+        cv: Any,
+        *,
+        warn: Iterable[str] = IGNORED,
+        any_order: bool = False,
+        others: Iterable[Task] = (),
     ) -> SplitStream:
-        """Return the splits that ``cv`` makes, and warn of columns that it ignores."""
+        """Return the splits that ``cv`` makes, and warn of columns that it ignores.
+
+        ``others`` are tasks that will run on the same splits.
+        """
         if not any_order:
             check_time_order(cv, self.data)
         if isinstance(cv, TimeSeriesSplit):
@@ -197,7 +232,31 @@ class Task:
                 ):
                     message = f"{type(cv).__name__} ignores {name}, so {IGNORED[name]}."
                     warnings.warn(message, stacklevel=3)
+        elif unpurged := [
+            each
+            for task in (self, *others)
+            for each in task.splitters
+            if lacks_horizon(*each)
+        ]:
+            return GaplessStream(cv, self.data, self.seed, unpurged)
         return SplitStream(cv, self.data, self.seed)
+
+
+def _refuse_lost_order(
+    metrics: list[Metric], dtype: Any, classes: Array | None
+) -> None:
+    """Refuse a function of labels that would take ordered classes alphabetically."""
+    if classes is None or not getattr(dtype, "ordered", False):
+        return
+    grades = [each for each in dtype.categories if each in classes]
+    if not isinstance(classes[0], str) or grades == sorted(grades):
+        return
+    for metric in metrics:
+        if metric.needs == PREDICTIONS and metric.reads_order(grades):
+            raise ValueError(
+                f"{metric.name} depends on the order of the classes, and would take "
+                f"them alphabetically, not as {grades[:5]}. Pass y.cat.codes as y."
+            )
 
 
 def _by_margins(model: Any) -> bool:

@@ -111,7 +111,9 @@ class Plan:
         tasks = [task.with_groups(groups).with_times_of(cv) for task in tasks]
         # A study may set out to measure a splitter that ignores groups or time order.
         warn = [] if groups is None else ["groups"]
-        stream = tasks[0].stream(seeded(cv, seed), warn=warn, any_order=True)
+        stream = tasks[0].stream(
+            seeded(cv, seed), warn=warn, any_order=True, others=tasks[1:]
+        )
         batches: Iterable[list[HeldOut]] = run_splits(tasks, stream, n_jobs=1)
         if len(tasks) > 1:
             batches = list(batches)

@@ -87,6 +87,7 @@ def prediction_intervals(
     new = data.like(X_new, part="_new")
     check_regressor(model)
     task = Task(model, data, None, random_state, test=new, stopping=stopping)
+    task = task.with_times_of(cv)
     folds = read_folds(task.stream(cv, warn=()), new, level)
     fits = fit_folds(task, folds, n_jobs)
 
