@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from cvlab.core.digit_dates import refuse_unsortable
 from cvlab.core.rows import as_frame, refuse_rows
 
 ISO_DAY = r"\s*\d{4}-\d\d-\d\d([ T]|$)"
 ISO_OFFSET = r"\s*(?:Z|[+-]\d\d:?\d*)$"
 DATE_KINDS = {"datetime64", "datetime", "date", "period"}
-YEARS = 1900, 2100
 
 
 def find_times(X: Any) -> pd.Index | None:
@@ -86,6 +85,7 @@ def read_times(values: Any, name: str) -> pd.Index:
     if times.dtype.kind in "iuf":
         numbers = np.asarray(times, dtype=float if times.dtype.kind == "f" else "i8")
         refuse_rows(np.isinf(numbers), f"{name} is infinite", "Every row needs a time.")
+        refuse_unsortable(numbers, name)
         return pd.Index(numbers, copy=False)
     if isinstance(times, pd.PeriodIndex):
         return times.to_timestamp()
@@ -94,18 +94,6 @@ def read_times(values: Any, name: str) -> pd.Index:
     if times.dtype.kind == "M":
         return pd.DatetimeIndex(times)
     return _parse_dates(times, name)
-
-
-def digits_format(numbers: NDArray[Any]) -> str | None:
-    """Return the format of numbers such as 202401 or 20240131, if all lead with a year.
-
-    The digits after the year are not checked.
-    """
-    for n_parts in range(1, 6):
-        first, last = numbers.min() // 100**n_parts, numbers.max() // 100**n_parts
-        if YEARS[0] <= first and last <= YEARS[1]:
-            return "%Y" + "%m%d%H%M%S"[: 2 * n_parts]
-    return None
 
 
 def _parse_dates(times: pd.Index, name: str) -> pd.DatetimeIndex:

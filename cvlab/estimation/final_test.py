@@ -5,9 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from cvlab.core.data import Data
 from cvlab.core.metrics import Array
+from cvlab.core.rows import row_codes
+
+FEWEST_ROWS = 10  # Fewer may all be in X by chance.
 
 
 def read_test(data: Data, test: Any, weights: Any = None) -> Data | None:
@@ -34,7 +39,24 @@ def read_test(data: Data, test: Any, weights: Any = None) -> Data | None:
                 "would measure different things. Pass test=(X_test, y_test, "
                 "weights_test), with ones if its rows count alike."
             )
-    return data.like(X, y, weights=own_weights)
+    found = data.like(X, y, weights=own_weights)
+    _refuse_own_rows(data, found)
+    return found
+
+
+def _refuse_own_rows(data: Data, test: Data) -> None:
+    """Refuse a scored test set that was cut from ``X`` and left in it."""
+    if test.y is None or test.n_rows < FEWEST_ROWS or sparse.issparse(data.X):
+        return
+    if sparse.issparse(test.X) or not pd.Index(test.target).isin(data.target).all():
+        return
+    ours, theirs = row_codes(data.X, test.X)
+    # Features with few values repeat by nature.
+    if np.isin(theirs, ours).all() and len(pd.unique(ours)) > 0.9 * data.n_rows:
+        raise ValueError(
+            "Every row of the test set is also in X, so the refit would be scored on "
+            "rows that trained it. Pass only the training rows as X and y."
+        )
 
 
 def _column_of_weights(data: Data, weights: Any) -> str | None:

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from cvlab.core.checks import check_enough
 from cvlab.core.data import ROW_ORDER, Data
+from cvlab.core.digit_dates import digits_format, periods_of_years
 from cvlab.core.rows import Positions, Split, refuse_rows
-from cvlab.core.times import date_columns, digits_format
+from cvlab.core.times import date_columns
 from cvlab.splitters.base import Splitter
 from cvlab.splitters.clock import Clock
 from cvlab.splitters.spans import Span, Step, Units, read_span
@@ -93,19 +94,30 @@ class Timeline(Clock):
     def _refuse_dates_in_digits(self, span: Span, name: str) -> None:
         """Refuse a length on times that jump, as from 20240131 to 20240201."""
         times = self._all_distinct
-        form = digits_format(times) if times.dtype.kind in "iuf" else None
-        if not form or times[0] // 100 == times[-1] // 100 or (times % 1).any():
+        if times.dtype.kind not in "iuf" or times[0] < 10_000 or (times % 1).any():
             return
         digits = times.astype("i8")
-        if all(  # The first few rule out most counters.
-            pd.to_datetime(some.astype(str), format=form, errors="coerce").notna().all()
-            for some in (digits[:100], digits)
+        form = digits_format(digits) if digits[0] // 100 < digits[-1] // 100 else None
+        if (
+            form
+            and all(  # The first few rule out most counters.
+                pd.to_datetime(some.astype(str), format=form, errors="coerce")
+                .notna()
+                .all()
+                for some in (digits[:100], digits)
+            )
         ):
             raise ValueError(
                 f"{name}={span!r} cannot be measured on times such as {digits[0]}: "
                 "they are dates written as numbers, which jump where a month or year "
                 f"ends. Pass pd.to_datetime(times, format={form!r}) and a duration "
                 "such as '7D', or count distinct times, as in '7 steps'."
+            )
+        if periods := periods_of_years(digits):
+            raise ValueError(
+                f"{name}={span!r} cannot be measured on times such as {digits[0]}: "
+                f"they seem to count {periods} after a year, and jump where it ends. "
+                "Pass dates, or count distinct times, as in '7 steps'."
             )
 
     def blocks(self, n_blocks: int, setting: str) -> list[NDArray[Any]]:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from cvlab.core.digit_dates import digits_format, has_year_last, lacks_zeros, within
 from cvlab.core.rows import refuse_rows
-from cvlab.core.times import YEARS, digits_format
 
 from .columns import blank, cells_of, read_words
 from .dates import USUAL_DAY_NUMBERS
@@ -131,11 +131,11 @@ class Columns:
         if digits_format(numbers) == "%Y%m%d":
             rules = replace(self.rules, date_format="%Y%m%d", kinds=None)
             return typed(values, self.notes[name], rules, as_text=True)
-        if _has_year_last(numbers):
+        if has_year_last(numbers):
             meaning, form = "a date with the year last, which sorts wrongly", "FORMAT"
-        elif _lacks_zeros(numbers):
+        elif lacks_zeros(numbers):
             meaning, form = "a month that lacks its zero, and sorts wrongly", "'%Y%m'"
-        elif _within(numbers, USUAL_DAY_NUMBERS):
+        elif within(numbers, USUAL_DAY_NUMBERS):
             meaning, form = "a spreadsheet's day number", "'excel'"
         else:
             return values
@@ -149,28 +149,6 @@ def _finite(values: pd.Series) -> np.ndarray:
     numbers, problem = as_numbers(values), f"{values.name!r} is infinite"
     refuse_rows(np.isinf(numbers), problem, "Mend or drop those rows.")
     return numbers
-
-
-def _has_year_last(numbers: np.ndarray) -> bool:
-    """Say whether all the numbers are like 31012024, 12.2024 or 310124."""
-    digits = np.round(numbers * (10_000 if numbers.max() < 13 else 1))
-    start, year = np.divmod(digits, 10_000)
-    if _within(year, YEARS):
-        return _within(start, (1, 3112)) and bool(np.ptp(start))
-    pairs = np.array([start, year // 100])  # A day and a month, in either order.
-    are_days = _within(pairs, (1, 31)) and pairs.max(axis=1).min() <= 12
-    return bool(are_days and len(set(year % 100)) < len(set(start)))
-
-
-def _lacks_zeros(numbers: np.ndarray) -> bool:
-    """Say whether they are like 20249 and 202410."""
-    is_short = numbers < 100_000
-    years = numbers // np.where(is_short, 10, 100)
-    return _within(years, YEARS) and bool(is_short.any() != is_short.all())
-
-
-def _within(numbers: np.ndarray, bounds: tuple[int, int]) -> bool:
-    return bool(bounds[0] <= numbers.min() and numbers.max() <= bounds[1])
 
 
 def _refuse_rounded_codes(values: pd.Series) -> None:

@@ -134,3 +134,15 @@ def test_weights_in_params_weigh_the_stopping_set(key):
         for given in ({"params": {key: WEIGHTS}}, {"weights": WEIGHTS})
     )
     assert_allclose(found, expected)
+
+
+def test_a_test_set_that_was_left_in_the_table_is_refused():
+    rng = np.random.default_rng(888)
+    features, y = rng.normal(size=(80, 2)), rng.normal(size=80)
+    with pytest.raises(ValueError, match="also in X"):
+        cvlab.evaluate(Ridge(), features, y, KFold(2), test=(features[60:], y[60:]))
+    flags, y = 1.0 * (features > 0), 1.0 * (y > 0)
+    result = cvlab.evaluate(
+        Ridge(), flags[:60], y[:60], KFold(2), test=(flags[60:], y[60:])
+    )
+    assert result.test_score > 0

@@ -126,3 +126,33 @@ def test_a_length_is_measured_within_a_month_and_on_a_counter(times):
     cv = cvlab.WalkForwardSplit(2, times="t", horizon="7 units")
     train, validation = next(cv.split(pd.DataFrame({"t": times})))
     assert validation[0] - train[-1] == 8
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [20193, 20194, 20201, 20202],
+        [201951, 201952, 202001, 202002],
+        [2019364, 2019365, 2020001, 2020002],
+    ],
+)
+def test_a_length_on_periods_after_a_year_is_refused(times):
+    with pytest.raises(ValueError, match="jump where it ends"):
+        next(cvlab.PurgedKFold(2, times=times, horizon="1 units").split(times))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda d: d.strftime("%m%d%Y"),
+        lambda d: d.strftime("%d%m%Y"),
+        lambda d: f"{d.year}{d.month}",
+    ],
+)
+def test_dates_in_digits_that_sort_wrongly_are_refused(write):
+    times = [int(write(day)) for day in pd.date_range("2020", periods=30, freq="MS")]
+    X = pd.DataFrame({"t": times})
+    with pytest.raises(ValueError, match="do not sort"):
+        next(cvlab.WalkForwardSplit(2, times="t").split(X))
+    with pytest.raises(ValueError, match="do not sort"):
+        cvlab.audit([(range(20), range(20, 30))], X, times="t")
