@@ -45,10 +45,14 @@ def read_test(data: Data, test: Any, weights: Any = None) -> Data | None:
 
 
 def _refuse_own_rows(data: Data, test: Data) -> None:
-    """Refuse a scored test set that was cut from ``X`` and left in it."""
-    if test.y is None or test.n_rows < FEWEST_ROWS or sparse.issparse(data.X):
+    """Refuse a scored test set that was cut from ``X`` and left in it.
+
+    All of ``X`` is no such slip: it asks for the training error.
+    """
+    if test.y is None or not FEWEST_ROWS <= test.n_rows < data.n_rows:
         return
-    if sparse.issparse(test.X) or not pd.Index(test.target).isin(data.target).all():
+    is_sparse = sparse.issparse(data.X) or sparse.issparse(test.X)
+    if is_sparse or not pd.Index(test.target).isin(data.target).all():
         return
     ours, theirs = row_codes(data.X, test.X)
     # Features with few values repeat by nature.
