@@ -72,5 +72,6 @@ def test_a_table_with_its_own_coding_is_refused(meet, rows, column):
 @pytest.mark.parametrize("rows", ["x > -9", "shop < 'c'"])
 def test_a_table_with_the_same_coding_passes(rows):
     first, second, meet = prepare(SALES), SALES.query(rows), MEETINGS["evaluate"]
+    second = second.assign(x=second["x"] + 1)
     right = meet(first, first.apply(second)).test_score
     assert meet(first, prepare(second)).test_score == pytest.approx(right)
