@@ -61,7 +61,7 @@ def _rising_numbers(data: Data, new: Data) -> Iterator[tuple[object, Array]]:
         by = np.zeros(data.n_rows) if data.groups is None else data.groups
         varies = pd.Series(numbers).groupby(by).nunique().max() > 1
         if is_sure and varies:
-            yield old.columns[column], numbers
+            yield old.columns.tolist()[column], numbers
 
 
 def refuse_copies(data: Data, new: Data, held: Positions, sizes: Positions) -> None:
