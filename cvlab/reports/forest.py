@@ -1,48 +1,39 @@
-"""scikit-learn's extra trees, without the overhead that dominates on a few rows."""
+"""scikit-learn's extra trees, for features of any size."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from cvlab.core.metrics import Array
 
 
 class Forest:
-    """The mean of some trees. It equals scikit-learn's forest with the seed 0."""
+    """A seeded forest whose features are clipped to fit its 32-bit floats."""
 
     def __init__(self, n_trees: int, classes: bool, **settings: Any) -> None:
-        kind = ExtraTreeClassifier if classes else ExtraTreeRegressor
-        seeds = np.random.RandomState(0).randint(2**31 - 1, size=n_trees)
-        self.trees = [kind(random_state=seed, **settings) for seed in seeds]
+        kind = ExtraTreesClassifier if classes else ExtraTreesRegressor
+        self.forest = kind(n_trees, random_state=0, **settings)
 
     @property
     def classes_(self) -> Array:
         """The classes that it was fitted on."""
-        return self.trees[0].classes_
+        return self.forest.classes_
 
     def fit(self, X: Array, y: Array, sample_weight: Any = None) -> Forest:
-        """Fit each tree on all the rows, which have no gaps."""
-        X = _single(X)
-        with config_context(skip_parameter_validation=True):
-            for tree in self.trees:
-                tree.fit(X, y, sample_weight, check_input=False)
+        """Fit each tree on all the rows."""
+        self.forest.fit(_single(X), y, sample_weight)
         return self
 
     def predict(self, X: Array) -> Array:
         """Return the mean prediction of a quantity."""
-        return self._mean("predict", _single(X))
+        return self.forest.predict(_single(X))
 
     def predict_proba(self, X: Array) -> Array:
         """Return the mean probabilities of the classes."""
-        return self._mean("predict_proba", _single(X))
-
-    def _mean(self, method: str, X: Array) -> Any:
-        each = (getattr(tree, method)(X, check_input=False) for tree in self.trees)
-        return sum(each) / len(self.trees)
+        return self.forest.predict_proba(_single(X))
 
 
 def _single(X: Array) -> Array:
